@@ -1,0 +1,45 @@
+"""Facts about the repository that a directory is in."""
+
+import asyncio
+import re
+import subprocess
+
+_REMOTE = re.compile(r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]*@)?([^/:]+):)(.+)")
+
+
+async def _ask(directory: str, *arguments: str) -> str | None:
+    """None outside a repository, or where git is not installed."""
+    try:
+        done = await asyncio.to_thread(
+            subprocess.run,
+            ["git", *arguments],
+            cwd=directory,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
+            timeout=5,
+            start_new_session=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace").strip() or None
+
+
+async def current_branch(directory: str) -> str | None:
+    return await _ask(directory, "branch", "--show-current")
+
+
+def project_of(url: str) -> str | None:
+    """The same name for a remote's SSH and HTTPS addresses, without any credentials."""
+    if not (match := _REMOTE.fullmatch(url)):
+        return None
+    path = match[3].strip("/").removesuffix(".git")
+    return f"{match[1] or match[2]}/{path}".lower()
+
+
+async def project_identity(directory: str) -> str | None:
+    """The remote and the place within the checkout, which hold on every machine."""
+    url = await _ask(directory, "ls-remote", "--get-url")
+    if url is None or (project := project_of(url)) is None:
+        return None
+    return f"{project}/{await _ask(directory, 'rev-parse', '--show-prefix') or ''}".rstrip("/")

@@ -1,0 +1,58 @@
+"""Building the diffs that edits are shown as."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+
+from linkcode_tui.model.items import FileDiff
+
+CONTEXT = 3
+# difflib is quadratic at worst; a larger change is shown as one replacement.
+MATCHING_LIMIT = 4_000
+
+
+def diff_from_lines(path: str, lines: Iterable[str]) -> FileDiff:
+    rows = list(lines)
+    return FileDiff(
+        path=path,
+        hunks="\n".join(rows),
+        added=sum(row.startswith("+") for row in rows),
+        removed=sum(row.startswith("-") for row in rows),
+    )
+
+
+def diff_texts(path: str, old: str, new: str) -> FileDiff:
+    return diff_from_lines(path, _hunks(_lines(old), _lines(new)))
+
+
+def _lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+
+
+def _shared(old: Iterable[str], new: Iterable[str]) -> int:
+    """How many leading lines are too far from any change to be shown."""
+    count = 0
+    for before, after in zip(old, new, strict=False):
+        if before != after:
+            break
+        count += 1
+    return max(0, count - CONTEXT)
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    head = _shared(old, new)
+    old, new = old[head:], new[head:]
+    tail = _shared(reversed(old), reversed(new))
+    old, new = old[: len(old) - tail], new[: len(new) - tail]
+    groups: Iterable[list[tuple[str, int, int, int, int]]]
+    if min(len(old), len(new)) > MATCHING_LIMIT:
+        groups = [[("replace", 0, len(old), 0, len(new))]]
+    else:
+        groups = difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT)
+    for group in groups:
+        yield f"@@ -{head + group[0][1] + 1} +{head + group[0][3] + 1} @@"
+        for tag, old_start, old_stop, new_start, new_stop in group:
+            if tag == "equal":
+                yield from (f" {line}" for line in old[old_start:old_stop])
+            else:
+                yield from (f"-{line}" for line in old[old_start:old_stop])
+                yield from (f"+{line}" for line in new[new_start:new_stop])

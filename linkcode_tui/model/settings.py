@@ -1,0 +1,50 @@
+"""Everything that `config.toml` can hold."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator
+
+from linkcode_tui.model.base import Value
+
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=64)]
+Command = Annotated[tuple[str, ...], Field(min_length=1)]
+_AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+class AgentSettings(Value):
+    command: Command | None = Field(
+        default=None, description="Program and arguments. Any name but a built-in one is an ACP agent"
+    )
+
+
+class EnvironmentSettings(Value):
+    ssh: str = Field(description="The destination, as you would give it to `ssh`")
+    linkcode: str = Field(default="linkcode", description="Where `linkcode` lives on that machine")
+
+    @field_validator("ssh")
+    @classmethod
+    def _is_destination(cls, value: str) -> str:
+        if value.startswith("-") or value.split() != [value]:
+            raise ValueError("give one destination such as me@devbox; options go in ~/.ssh/config")
+        return value
+
+
+class Settings(Value):
+    theme: Annotated[Literal["dark", "light"], _AnyCase] = Field(default="dark", description="Theme")
+    ascii_glyphs: bool = Field(default=False, description="Status glyphs in plain ASCII")
+    default_agent: str = Field(default="claude", description="Agent for new threads")
+    alert: Annotated[Literal["bell", "notification", "none"], _AnyCase] = Field(
+        default="bell", description="Alert when a thread needs you"
+    )
+    terminal_clipboard: bool = Field(
+        default=False, description="The terminal takes copied text (OSC 52)"
+    )
+    stop_idle_minutes: float = Field(
+        default=30, ge=0, le=525_600, description="Stop idle agents after, in minutes (0: never)"
+    )
+    notify_command: Command | None = Field(
+        default=None, description="Command run for alerts when no window is open"
+    )
+    agents: dict[Name, AgentSettings] = {}
+    environments: dict[Name, EnvironmentSettings] = {}
+    keys: dict[str, str] = {}

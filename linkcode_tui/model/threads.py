@@ -1,0 +1,97 @@
+"""Threads and the workspaces they run in."""
+
+from typing import Literal
+
+from linkcode_tui.model.base import Value
+from linkcode_tui.model.requests import Request
+from linkcode_tui.model.selection import Selection
+
+Status = Literal["starting", "idle", "running", "awaiting_input", "stopped"]
+ProcessState = Literal["absent", "starting", "ready"]
+
+TITLE_LIMIT = 200
+MESSAGE_LIMIT = 4_000_000
+QUEUE_LIMIT = 100
+
+
+class QueuedMessage(Value):
+    id: str
+    text: str
+
+
+class Usage(Value):
+    context_tokens: int | None = None
+    context_limit: int | None = None
+    cost_usd: float | None = None
+
+
+class Thread(Value):
+    """One conversation with one agent in one working directory."""
+
+    id: str
+    title: str = ""
+    agent: str
+    directory: str
+    branch: str | None = None
+    is_draft: bool = False
+    """Nothing was sent yet, so it is neither stored nor listed."""
+    status: Status = "stopped"
+    chosen: Selection = Selection()
+    in_force: Selection = Selection()
+    """What the agent last reported, including whatever the user left to it."""
+    history_id: str | None = None
+    history_missing: bool = False
+    """The user was told that the agent lost this conversation, so the next start may be fresh."""
+    requests: tuple[Request, ...] = ()
+    queue: tuple[QueuedMessage, ...] = ()
+    accepted_ids: tuple[str, ...] = ()
+    """Recent message ids, so that a message repeated after a dropped link is sent once."""
+    usage: Usage = Usage()
+    background_tasks: int = 0
+    pinned: bool = False
+    settled: bool = False
+    pull_request: str | None = None
+    interrupted: bool = False
+    """The last turn was cut short by the user or by the host's end."""
+    error: str | None = None
+    """Why the last turn or process failed."""
+    created_at: float
+    active_at: float
+    turn_started_at: float | None = None
+    turn_first_item: int = 0
+    read_items: int = 0
+    unread: bool = False
+
+    @property
+    def in_turn(self) -> bool:
+        return self.status in ("running", "awaiting_input")
+
+    @property
+    def at_work(self) -> bool:
+        if self.is_draft:
+            return False
+        return self.in_turn or self.status == "starting" or self.background_tasks > 0
+
+    @property
+    def draft_key(self) -> str:
+        """Where its unsent text is kept. A new task's text belongs to the directory."""
+        return self.directory if self.is_draft else self.id
+
+
+class Workspace(Value):
+    directory: str
+    name: str
+    used_at: float
+    remote: str | None = None
+    """The git remote in a form that is the same on every machine."""
+    default_models: dict[str, str] = {}
+
+
+def status_of(process: ProcessState, *, in_turn: bool, pending_requests: int) -> Status:
+    if process == "absent":
+        return "stopped"
+    if process == "starting":
+        return "starting"
+    if pending_requests:
+        return "awaiting_input"
+    return "running" if in_turn else "idle"

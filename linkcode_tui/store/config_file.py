@@ -1,0 +1,56 @@
+"""`config.toml` as validated settings."""
+
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.settings import AgentSettings, EnvironmentSettings, Settings
+from linkcode_tui.store import toml_file
+from linkcode_tui.store.paths import replace_file
+
+
+def load_settings(path: Path) -> Settings:
+    return _validate(path, toml_file.read_text(path))
+
+
+def save_setting(path: Path, keys: Sequence[str], value: object) -> None:
+    """Change one setting, unless the file is broken or the change would break it."""
+    text = toml_file.read_text(path)
+    _validate(path, text)
+    changed = toml_file.with_value(text, keys, value)
+    try:
+        Settings.model_validate(toml_file.parse(path, changed), extra="forbid")
+    except ValidationError as error:
+        raise LinkCodeError(_explain(error)[1], "Nothing was changed.") from None
+    replace_file(path, changed)
+
+
+def _validate(path: Path, text: str) -> Settings:
+    try:
+        return Settings.model_validate(toml_file.parse(path, text), extra="forbid")
+    except ValidationError as error:
+        keys, cause = _explain(error)
+        line = toml_file.line_of(text, keys)
+        raise LinkCodeError(f"{path}, line {line}: {cause}", "Fix that line and save.") from None
+
+
+def _explain(error: ValidationError) -> tuple[list[str], str]:
+    # A misspelt key also makes the right one missing; the misspelling is the cause.
+    first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    keys = [key for key in first["loc"] if isinstance(key, str) and key != "[key]"]
+    name = ".".join(keys)
+    match first["type"]:
+        case "extra_forbidden":
+            sections = (Settings, AgentSettings, EnvironmentSettings)
+            known = [field for section in sections for field in section.model_fields]
+            similar = difflib.get_close_matches(keys[-1].lower(), known, n=1)
+            guess = f" Did you mean {similar[0]}?" if similar else ""
+            return keys, f"there is no setting {name}.{guess}"
+        case "tuple_type" | "too_short":
+            return keys, f'{name} must be a list of words, such as ["program", "--option"].'
+        case "string_pattern_mismatch":
+            return keys, f"{name}: a name can have only letters, digits, dots, - and _."
+    return keys, f"{name}: {first['msg'].removeprefix('Value error, ')}."

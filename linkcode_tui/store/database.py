@@ -1,0 +1,131 @@
+"""Queries on `linkcode.db`. Only the host opens it."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from linkcode_tui.model.items import Item, Todo, TodoList
+from linkcode_tui.model.rules import Rule
+from linkcode_tui.model.threads import Thread, Workspace
+from linkcode_tui.store.schema import open_database, unusable
+
+Topic = Literal["draft", "trust", "pick", "catalog", "viewed"]
+
+_ITEM: TypeAdapter[Item] = TypeAdapter(Item)
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._connection = open_database(path)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._connection:
+                yield self._connection
+        except sqlite3.Error as error:
+            raise unusable(self.path, error) from error
+
+    def _run(self, statement: str, *values: object) -> list[str]:
+        """The first column of each row, if the statement gives any."""
+        with self._transaction() as connection:
+            return [row[0] for row in connection.execute(statement, values)]
+
+    def threads(self) -> list[Thread]:
+        rows = self._run("SELECT data FROM threads WHERE NOT closed")
+        return [Thread.model_validate_json(row) for row in rows]
+
+    def save(self, threads: Iterable[Thread], items: Mapping[tuple[str, int], Item]) -> None:
+        with self._transaction() as connection:
+            connection.executemany(
+                "INSERT OR REPLACE INTO threads (id, data) VALUES (?, ?)",
+                ((thread.id, thread.model_dump_json(exclude={"requests"})) for thread in threads),
+            )
+            connection.executemany(
+                "INSERT INTO items (thread_id, position, kind, data) VALUES (?, ?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET kind = excluded.kind, data = excluded.data",
+                ((*place, item.kind, item.model_dump_json()) for place, item in items.items()),
+            )
+
+    def close_thread(self, thread_id: str) -> None:
+        """The thread's row stays, as the record of where the agent keeps its history."""
+        with self._transaction() as connection:
+            for statement in (
+                "UPDATE threads SET closed = 1 WHERE id = ?",
+                "DELETE FROM items WHERE thread_id = ?",
+                "DELETE FROM rules WHERE thread_id = ?",
+                "DELETE FROM notes WHERE topic = 'draft' AND key = ?",
+            ):
+                connection.execute(statement, (thread_id,))
+
+    def item_count(self, thread_id: str) -> int:
+        query = "SELECT coalesce(max(position) + 1, 0) FROM items WHERE thread_id = ?"
+        return int(self._run(query, thread_id)[0])
+
+    def items(self, thread_id: str, start: int, stop: int) -> list[Item]:
+        rows = self._run(
+            "SELECT data FROM items WHERE thread_id = ? AND position >= ? AND position < ?"
+            " ORDER BY position",
+            *(thread_id, start, stop),
+        )
+        return [_ITEM.validate_json(row) for row in rows]
+
+    def last_todos(self, thread_id: str) -> tuple[Todo, ...]:
+        rows = self._run(
+            "SELECT data FROM items WHERE thread_id = ? AND kind = 'todos'"
+            " ORDER BY position DESC LIMIT 1",
+            thread_id,
+        )
+        return TodoList.model_validate_json(rows[0]).entries if rows else ()
+
+    def recent_prompts(self, limit: int) -> list[str]:
+        return self._run(
+            "SELECT json_extract(data, '$.text') FROM items WHERE kind = 'user'"
+            " ORDER BY id DESC LIMIT ?",
+            limit,
+        )
+
+    def workspaces(self) -> list[Workspace]:
+        rows = self._run("SELECT data FROM workspaces")
+        return [Workspace.model_validate_json(row) for row in rows]
+
+    def save_workspace(self, workspace: Workspace) -> None:
+        data = workspace.model_dump_json()
+        self._run("INSERT OR REPLACE INTO workspaces VALUES (?, ?)", workspace.directory, data)
+
+    def remove_workspace(self, directory: str) -> None:
+        self._run("DELETE FROM rules WHERE directory = ? AND thread_id IS NULL", directory)
+        self._run("DELETE FROM workspaces WHERE directory = ?", directory)
+
+    def rules(self, thread: Thread) -> list[Rule]:
+        """The thread's own always-allow rules, and its workspace's for the same agent."""
+        rows = self._run(
+            "SELECT data FROM rules WHERE directory = ? AND (thread_id IS NULL OR thread_id = ?)",
+            *(thread.directory, thread.id),
+        )
+        rules = map(Rule.model_validate_json, rows)
+        return [rule for rule in rules if rule.agent == thread.agent]
+
+    def save_rule(self, rule: Rule) -> None:
+        values = rule.id, rule.directory, rule.thread_id, rule.model_dump_json()
+        self._run("INSERT OR REPLACE INTO rules VALUES (?, ?, ?, ?)", *values)
+
+    def remove_rule(self, rule_id: str) -> None:
+        self._run("DELETE FROM rules WHERE id = ?", rule_id)
+
+    def note(self, topic: Topic, key: str) -> str:
+        return "".join(self._run("SELECT value FROM notes WHERE topic = ? AND key = ?", topic, key))
+
+    def save_note(self, topic: Topic, key: str, value: str) -> None:
+        if value:
+            self._run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", topic, key, value)
+        else:
+            self._run("DELETE FROM notes WHERE topic = ? AND key = ?", topic, key)

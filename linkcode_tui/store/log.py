@@ -1,0 +1,25 @@
+"""The rotating log."""
+
+import io
+import logging
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+
+class _PrivateLog(RotatingFileHandler):
+    """Created when there is first something to say."""
+
+    def _open(self) -> io.TextIOWrapper:
+        file = Path(self.baseFilename)
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.touch(mode=0o600)
+        return super()._open()
+
+
+def log_to(file: Path) -> None:
+    """Send all logging there; on the terminal it would corrupt the screen."""
+    handler = _PrivateLog(file, maxBytes=2 << 20, backupCount=2, encoding="utf-8", delay=True)
+    layout = "%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s"
+    logging.basicConfig(handlers=[handler], format=layout, level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    logging.raiseExceptions = False
