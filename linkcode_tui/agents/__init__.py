@@ -1,0 +1,1 @@
+"""One adapter for each agent program, and the processes they run in."""

@@ -1,0 +1,1 @@
+"""Claude Code, through `claude-agent-sdk` and the program that it bundles."""

@@ -1,0 +1,66 @@
+"""The SDK's client over our own process, with the requests it has no methods for."""
+
+import logging
+from collections.abc import AsyncIterator
+
+from claude_agent_sdk import ClaudeSDKClient, Message, Transport
+from claude_agent_sdk._errors import MessageParseError
+
+from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.model.errors import Disconnected
+from linkcode_tui.wire.lines import Json
+
+log = logging.getLogger(__name__)
+# It would log every end of the process as fatal, a requested one too.
+logging.getLogger("claude_agent_sdk._internal.query").setLevel(logging.CRITICAL)
+
+
+class ProcessTransport(Transport):
+    """The SDK's own transport would share our process group and our environment."""
+
+    def __init__(self, process: AgentProcess) -> None:
+        self._process = process
+
+    async def connect(self) -> None:
+        """The process is already running."""
+
+    async def write(self, data: str) -> None:
+        if not self.is_ready():
+            raise Disconnected("Claude Code has exited.")
+        self._process.write(data.encode())
+
+    async def read_messages(self) -> AsyncIterator[Json]:
+        async for message in self._process.messages():
+            yield message
+        raise Disconnected("Claude Code has exited.")  # fails the requests that still wait
+
+    def is_ready(self) -> bool:
+        return not self._process.exited.is_set()
+
+    async def end_input(self) -> None:
+        """Input stays open for as long as the thread runs."""
+
+    async def close(self) -> None:
+        """The session manager ends the process."""
+
+
+class Client(ClaudeSDKClient):
+    async def control(self, subtype: str, **fields: object) -> Json:
+        """A private control request. A refusal is a bare `Exception` with readable text."""
+        if self._query is None:
+            raise Disconnected("Claude Code has exited.")
+        reply: Json = await self._query._send_control_request({"subtype": subtype, **fields})
+        return reply
+
+    async def messages(self) -> AsyncIterator[Message]:
+        """Every message until the process ends, past any that the SDK cannot parse."""
+        while True:
+            try:
+                async for message in self.receive_messages():
+                    yield message
+            except MessageParseError as error:
+                log.warning("Skipped a message from Claude Code: %s", error)
+                continue
+            except Disconnected:
+                pass
+            return

@@ -1,0 +1,199 @@
+"""One conversation with a running Claude Code."""
+
+import asyncio
+import contextlib
+import logging
+
+from claude_agent_sdk import (
+    AssistantMessage,
+    ClaudeAgentOptions,
+    ConversationResetMessage,
+    HookMatcher,
+    Message,
+    ResultMessage,
+    StreamEvent,
+    SystemMessage,
+    UserMessage,
+)
+
+from linkcode_tui.agents import events
+from linkcode_tui.agents.base import Launch, Listener
+from linkcode_tui.agents.claude.adapter import SIGN_IN_HINT
+from linkcode_tui.agents.claude.client import Client, ProcessTransport
+from linkcode_tui.agents.claude.controls import Controls
+from linkcode_tui.agents.claude.permissions import Permissions
+from linkcode_tui.agents.claude.transcript import Transcript
+from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.model.errors import HistoryMissing, Rejected
+from linkcode_tui.model.items import Notice
+from linkcode_tui.model.selection import Setting
+from linkcode_tui.model.threads import Usage
+from linkcode_tui.wire.lines import Json
+from linkcode_tui.wire.tasks import Tasks
+
+_COMPLETED = events.TurnEnded("completed")
+_HINTS = {
+    "rate_limit": "Wait for the limit to reset, or choose another model.",
+    "billing_error": "Check your plan or credit balance.",
+    "server_error": "Send again in a moment.",
+}
+_RETRY_CAUSES = {
+    None: "Cannot reach the API",
+    429: "The API's rate limit was reached",
+    529: "The API is overloaded",
+}
+
+log = logging.getLogger(__name__)
+
+
+class ClaudeConnection:
+    def __init__(self, process: AgentProcess, launch: Launch, listener: Listener) -> None:
+        self._process = process
+        self._report = listener.report
+        self._client = client = Client(transport=ProcessTransport(process))
+        self._transcript = Transcript(launch, listener.report)
+        self._controls = Controls(client, listener.report)
+        permissions = Permissions(
+            launch.directory, client, self._controls, listener, self._transcript.denied
+        )
+        client.options = ClaudeAgentOptions(
+            can_use_tool=permissions.decide,
+            hooks={"PreToolUse": [HookMatcher("Bash|Monitor", [permissions.before_command])]},
+            ask_when_auto_mode_cannot_check=True,
+        )
+        self._tasks = Tasks()
+        self._reader: asyncio.Task[None] | None = None
+        self._ending = _COMPLETED
+        self._key_is_fixed = False
+        self._retry_runs = 0
+        self._background: set[str] = set()
+
+    async def open(self) -> None:
+        try:
+            await self._client.connect()
+        except Exception as error:
+            await self._process.end()  # so that all it wrote to stderr has arrived
+            if "No conversation found" in self._process.stderr:
+                raise HistoryMissing("Claude Code no longer has this conversation.") from error
+            if "root/sudo" in self._process.stderr:
+                raise Rejected("Claude Code does not allow Bypass permissions as root.") from error
+            raise
+        # Control requests stall behind unread messages, so reading never pauses.
+        self._reader = asyncio.create_task(self._read())
+        info = await self._client.get_server_info() or {}
+        self._key_is_fixed = info.get("account", {}).get("apiKeySource") == "ANTHROPIC_API_KEY"
+        await self._controls.open(info)
+
+    async def finished(self) -> None:
+        if self._reader:
+            await asyncio.shield(self._reader)
+
+    async def send(self, text: str) -> None:
+        await self._client.query(text)
+
+    async def interrupt(self) -> None:
+        await self._client.control("interrupt", cancel_queued=True)
+
+    async def select(self, setting: Setting, value: str) -> None:
+        await self._controls.select(setting, value)
+
+    async def close(self) -> None:
+        self._tasks.cancel()
+        await self._client.disconnect()
+
+    async def _read(self) -> None:
+        async for message in self._client.messages():
+            try:
+                self._handle(message)
+            except Exception:
+                log.exception("Could not handle a %s", type(message).__name__)
+                text = "Claude Code sent something that LinkCode does not understand."
+                self._report(events.ItemReported(Notice(text=text), key="not-understood"))
+
+    def _handle(self, message: Message) -> None:
+        match message:
+            case StreamEvent():
+                self._transcript.streamed(message)
+            case AssistantMessage(error=str(error), parent_tool_use_id=None):
+                text = " ".join(getattr(block, "text", "") for block in message.content)
+                self._failed(error, text)
+            case AssistantMessage():
+                self._transcript.assistant(message)
+            case UserMessage():
+                self._transcript.user(message)
+            case SystemMessage():
+                self._system(message.data)
+            case ResultMessage():
+                self._result(message)
+            case ConversationResetMessage():
+                notice = Notice(kind="compaction", text="Context cleared")
+                self._report(events.ItemReported(notice))
+
+    def _system(self, data: Json) -> None:
+        match data:
+            case {"subtype": "init", "session_id": history_id}:
+                self._report(events.HistoryNamed(history_id))
+            case {"subtype": "session_state_changed", "state": "running"}:
+                self._report(events.TurnStarted())
+            case {"subtype": "session_state_changed", "state": "idle"}:
+                ending, self._ending = self._ending, _COMPLETED
+                self._report(ending)
+            case {"subtype": "status", "permissionMode": str(mode)}:
+                self._controls.mode_changed(mode)
+            case {"subtype": "compact_boundary"}:
+                notice = Notice(kind="compaction", text="Context compacted")
+                self._report(events.ItemReported(notice))
+            case {"subtype": "permission_denied", "tool_use_id": call_id}:
+                self._transcript.denied.add(call_id)
+            case {"subtype": "api_retry"}:
+                self._retrying(data)
+            case {"subtype": "background_tasks_changed", "tasks": list(tasks)}:
+                self._background.update(task["task_id"] for task in tasks)
+                self._report(events.BackgroundWork(len(tasks)))
+            case {"subtype": "task_notification", "task_id": task} if task in self._background:
+                self._background.discard(task)
+                notice = Notice(text=f"Background task {data['status']}.", hint=data["summary"])
+                self._report(events.ItemReported(notice))
+
+    def _retrying(self, data: Json) -> None:
+        attempt, status = data["attempt"], data.get("error_status")
+        if status == 401:
+            # A login's first retry renews its token, but a key stays wrong.
+            if self._key_is_fixed or attempt > 1:
+                self._failed("authentication_failed", "The API refused the credentials (401).")
+                self._tasks.start(self.interrupt())
+            return
+        self._retry_runs += attempt == 1
+        cause = _RETRY_CAUSES.get(status, f"The API answered with error {status}")
+        delay = max(1, round(data["retry_delay_ms"] / 1000))
+        text = f"{cause}. Retry {attempt} of {data['max_retries']} in {delay} s."
+        self._report(events.ItemReported(Notice(text=text), key=f"retry-{self._retry_runs}"))
+
+    def _failed(self, error: str, text: str) -> None:
+        if error == "authentication_failed":
+            cause = text.partition(" · ")[0].rstrip(".")  # the rest advises /login, which we lack
+            message = f"Claude Code could not sign in: {cause}."
+            self._ending = events.TurnEnded("signed_out", message, SIGN_IN_HINT)
+        else:
+            self._ending = events.TurnEnded("failed", text, _HINTS.get(error, ""))
+
+    def _result(self, result: ResultMessage) -> None:
+        self._report(events.HistoryNamed(result.session_id))
+        self._report(events.UsageReported(Usage(cost_usd=result.total_cost_usd)))
+        self._tasks.start(self._read_back())
+        if not result.is_error:
+            self._ending = _COMPLETED
+        elif self._ending is _COMPLETED:
+            if (result.terminal_reason or "").startswith("aborted"):
+                self._ending = events.TurnEnded("interrupted")
+            else:
+                self._failed("", " ".join(result.errors or [result.result or result.subtype]))
+
+    async def _read_back(self) -> None:
+        """A turn changes the context, and a slash command may change the model or effort."""
+        with contextlib.suppress(Exception):  # the process may end first
+            # Anything but the summary costs dozens of API calls.
+            context = await self._client.control("get_context_usage", detail="summary")
+            usage = Usage(context_tokens=context["totalTokens"], context_limit=context["maxTokens"])
+            self._report(events.UsageReported(usage))
+            await self._controls.refresh()

@@ -1,0 +1,92 @@
+"""An agent's process: its pipes, its end, and what it said on the way out."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Self, cast
+
+from linkcode_tui.agents.descendants import TAG_VARIABLE, end_tagged
+from linkcode_tui.model.text import tidy_output
+from linkcode_tui.wire.lines import LINE_LIMIT, Json, read_messages
+
+STDERR_KEPT = 1_500
+# Blanking a shorter key would also damage ordinary text.
+SHORTEST_SECRET = 16
+
+
+class AgentProcess(asyncio.SubprocessProtocol):
+    """A protocol, since asyncio's `Process` sees no exit while a grandchild holds the pipes."""
+
+    _transport: asyncio.SubprocessTransport
+
+    def __init__(self, tag: str, secret: str) -> None:
+        self._tag = tag
+        self._secret = secret if len(secret) >= SHORTEST_SECRET else ""
+        self._stdout = asyncio.StreamReader(LINE_LIMIT)
+        self._stderr = b""
+        self.exited = asyncio.Event()
+
+    @classmethod
+    async def spawn(
+        cls,
+        command: Sequence[str],
+        directory: str,
+        variables: Mapping[str, str],
+        tag: str,
+        secret: str = "",
+    ) -> Self:
+        _, process = await asyncio.get_running_loop().subprocess_exec(
+            lambda: cls(tag, secret),
+            *command,
+            cwd=directory,
+            env={**variables, "PWD": directory, TAG_VARIABLE: tag},
+            start_new_session=True,  # keeps the terminal's signals away
+        )
+        return process
+
+    def messages(self) -> AsyncIterator[Json]:
+        return read_messages(self._stdout, self._secret)
+
+    def write(self, data: bytes) -> None:
+        stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
+        if not stdin.is_closing():
+            stdin.write(data)
+
+    async def end(self) -> None:
+        """End it and all its descendants."""
+        await asyncio.to_thread(end_tagged, self._tag)
+        if not self.exited.is_set():
+            with contextlib.suppress(OSError):
+                os.killpg(self._transport.get_pid(), signal.SIGKILL)
+        await self.exited.wait()
+        self._transport.close()
+
+    @property
+    def stderr(self) -> str:
+        text = tidy_output(self._stderr.decode(errors="replace"))
+        return text.replace(self._secret, "[API key]") if self._secret else text
+
+    def describe_exit(self) -> str:
+        status = self._transport.get_returncode() or 0
+        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        return f"{how}: {self.stderr}" if self.stderr else f"{how}."
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+        if stdout := self._transport.get_pipe_transport(1):
+            self._stdout.set_transport(stdout)
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 1:
+            self._stdout.feed_data(data)
+        else:
+            self._stderr = (self._stderr + data)[-STDERR_KEPT:]
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == 1:
+            self._stdout.feed_eof()
+
+    def process_exited(self) -> None:
+        self.exited.set()
