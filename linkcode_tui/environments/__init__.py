@@ -1,0 +1,1 @@
+"""One typed interface to a machine's threads: in this process, on a socket or over SSH."""

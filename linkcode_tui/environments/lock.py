@@ -1,0 +1,83 @@
+"""The file lock that makes one process the host of a data folder, and says where to find it."""
+
+import fcntl
+import hashlib
+import json
+import os
+import socket
+import stat
+import uuid
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.store.paths import Paths
+
+# A socket path can have 104 bytes on macOS, and ssh adds 17 to the name that it is given.
+SOCKET_FOLDER_LIMIT = 75
+
+
+class HostRecord(NamedTuple):
+    machine: str
+    socket: str
+    tag: str
+    """Marks the processes of this host's agents."""
+
+    @classmethod
+    def read(cls, paths: Paths) -> Self | None:
+        """None if no host wrote one, or the last one ended cleanly."""
+        try:
+            record = json.loads(paths.lock_file.read_text())
+            return cls(*(str(record[field]) for field in cls._fields))
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+
+class HostLock:
+    def __init__(self, paths: Paths, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self.leftover = HostRecord.read(paths)
+        address = socket_folder(paths) / "host.sock"
+        self.record = HostRecord(socket.gethostname(), str(address), uuid.uuid4().hex)
+
+    @classmethod
+    def acquire(cls, paths: Paths) -> Self | None:
+        """None if another process is the host."""
+        try:
+            paths.create()
+            descriptor = os.open(paths.lock_file, os.O_RDWR | os.O_CREAT, 0o600)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return cls(paths, descriptor)
+            except BaseException:
+                os.close(descriptor)
+                raise
+        except BlockingIOError:
+            return None
+        except OSError as error:
+            raise LinkCodeError(
+                f"Cannot use {error.filename or paths.data}: {error.strerror}.",
+                "Make it writable, or set LINKCODE_HOME to a folder that is.",
+            ) from error
+
+    def publish(self) -> None:
+        os.ftruncate(self._descriptor, 0)
+        os.pwrite(self._descriptor, json.dumps(self.record._asdict()).encode(), 0)
+
+    def release(self) -> None:
+        os.ftruncate(self._descriptor, 0)
+        os.close(self._descriptor)
+
+
+def socket_folder(paths: Paths) -> Path:
+    """Not XDG_RUNTIME_DIR, which goes at logout while the host may stay."""
+    folder = paths.data / "run"
+    if len(os.fsencode(folder)) > SOCKET_FOLDER_LIMIT:
+        name = hashlib.sha256(os.fsencode(paths.data.resolve())).hexdigest()[:16]
+        folder = Path(f"/tmp/linkcode-{os.getuid()}-{name}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+        raise LinkCodeError(f"{folder} is not a folder of your own.", "Have it removed.")
+    folder.chmod(0o700)
+    return folder

@@ -1,0 +1,1 @@
+"""The session manager. All of it runs on one event loop, apart from the UI's."""

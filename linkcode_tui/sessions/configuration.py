@@ -1,0 +1,94 @@
+"""The settings, API keys and agents in force, kept in step with their files."""
+
+import asyncio
+import importlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from linkcode_tui.agents.base import Adapter
+from linkcode_tui.agents.registry import adapters_for
+from linkcode_tui.model.agents import AgentInfo
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.selection import Catalog
+from linkcode_tui.model.settings import Settings
+from linkcode_tui.sessions.records import Records
+from linkcode_tui.store.config_file import load_settings, save_setting
+from linkcode_tui.store.paths import Paths
+from linkcode_tui.store.secrets import load_api_keys, save_api_key
+
+
+class Configuration:
+    def __init__(self, paths: Paths, records: Records) -> None:
+        self.paths = paths
+        self._records = records
+        self.settings = Settings()
+        self.api_keys: dict[str, str] = {}
+        self.adapters = adapters_for(self.settings)
+        self.error: LinkCodeError | None = None
+        self._ever_loaded = False
+        self.reload()
+
+    def reload(self) -> None:
+        """A broken file leaves the last good settings in force."""
+        before = self.settings, self.api_keys, str(self.error)
+        try:
+            settings = load_settings(self.paths.config_file)
+            self.api_keys = load_api_keys(self.paths.secrets_file)
+        except LinkCodeError as error:
+            self.error = error
+        else:
+            self.settings, self.adapters = settings, adapters_for(settings)
+            self.error, self._ever_loaded = None, True
+        if before != (self.settings, self.api_keys, str(self.error)):
+            self._records.overview_changed()
+
+    async def follow_edits(self, stop: asyncio.Event) -> None:
+        watchfiles = await asyncio.to_thread(importlib.import_module, "watchfiles")
+        files = {self.paths.config_file, self.paths.config_file.resolve()}
+        # Editors replace the file, so its folder is what can be watched.
+        changes = watchfiles.awatch(
+            *{file.parent for file in files if file.parent.exists()},
+            watch_filter=lambda _, changed: Path(changed) in files,
+            recursive=False,
+            step=200,
+            debounce=400,
+            rust_timeout=0,
+            stop_event=stop,
+        )
+        self.reload()
+        async for _ in changes:
+            self.reload()
+
+    def change(self, keys: Sequence[str], value: object) -> None:
+        save_setting(self.paths.config_file, keys, value)
+        self.reload()
+
+    def change_api_key(self, agent: str, key: str | None) -> None:
+        if self.adapter(agent).info.key_variable is None:
+            raise LinkCodeError(f"{agent} takes no API key from LinkCode.", "Use its own sign-in.")
+        save_api_key(self.paths.secrets_file, agent, key)
+        self.reload()
+
+    def adapter(self, name: str) -> Adapter:
+        if self.error and not (self._ever_loaded and name in self.adapters):
+            raise LinkCodeError(self.error.message, self.error.hint)
+        if name not in self.adapters:
+            raise LinkCodeError(
+                f"There is no agent named {name}.",
+                f"Choose from {', '.join(self.adapters)}, or add it to {self.paths.config_file}.",
+            )
+        return self.adapters[name]
+
+    def remember_catalog(self, agent: str, catalog: Catalog) -> None:
+        """So that pickers can offer it while the agent is not running."""
+        if (data := catalog.model_dump_json()) != self._records.database.note("catalog", agent):
+            self._records.database.save_note("catalog", agent, data)
+            self._records.overview_changed()
+
+    def agents(self) -> tuple[AgentInfo, ...]:
+        def describe(info: AgentInfo) -> AgentInfo:
+            data = self._records.database.note("catalog", info.name)
+            catalog = Catalog.model_validate_json(data) if data else info.catalog
+            return info.but(catalog=catalog, has_key=info.name in self.api_keys)
+
+        return tuple(describe(adapter.info) for adapter in self.adapters.values())

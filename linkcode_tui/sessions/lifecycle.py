@@ -1,0 +1,136 @@
+"""Starting, stopping and losing one thread's agent process."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable
+
+from linkcode_tui.agents.base import Listener, NeedsRestart, Variables
+from linkcode_tui.agents.events import TurnEnded
+from linkcode_tui.model.errors import Disconnected, HistoryMissing, LinkCodeError, Rejected
+from linkcode_tui.model.selection import Setting
+from linkcode_tui.sessions.launcher import Launcher, RunningAgent
+from linkcode_tui.sessions.state import ThreadState
+from linkcode_tui.wire.tasks import Tasks
+
+RESUME_HINT = "Send a message to resume."
+_SETTINGS: tuple[Setting, ...] = ("model", "effort", "policy")
+
+
+class Lifecycle:
+    def __init__(self, state: ThreadState, launcher: Launcher, listener: Listener) -> None:
+        self._state = state
+        self._launcher = launcher
+        self._listener = listener
+        self._tasks = Tasks()
+        self._starting: asyncio.Task[RunningAgent] | None = None
+        self._stopping: asyncio.Task[None] | None = None
+        self.agent: RunningAgent | None = None
+        """None from the moment that it begins to stop."""
+
+    async def start(self, variables: Variables) -> RunningAgent:
+        """The running agent, started or resumed if need be."""
+        if self._stopping:
+            await asyncio.wait([self._stopping])
+        if self.agent:
+            return self.agent
+        if self._starting is None or self._starting.done():
+            self._starting = asyncio.create_task(self._start(variables))
+        starting = self._starting
+        await asyncio.wait([starting])
+        if starting.cancelled():
+            raise LinkCodeError("The thread was stopped before its agent started.")
+        return starting.result()
+
+    def stop(self, ending: TurnEnded | None = None) -> Awaitable[None]:
+        """Begins at once; await the result to know that every process is gone."""
+        if self._stopping is None or self._stopping.done():
+            agent, self.agent = self.agent, None
+            ending = ending or TurnEnded("interrupted", "Stopped.", RESUME_HINT)
+            if self._starting:
+                self._starting.cancel()
+            self._stopping = self._tasks.start(self._stop(agent, ending))
+        return asyncio.shield(self._stopping)
+
+    async def _start(self, variables: Variables) -> RunningAgent:
+        self._state.set_process("starting")
+        agent = None
+        try:
+            agent = await self._launch(variables)
+            await self._restore_selection(agent)
+        except BaseException:
+            if agent:
+                await agent.end()
+            self._state.set_process("absent")
+            raise
+        self.agent = agent
+        self._state.update(error=None)
+        self._state.set_process("ready")
+        self._tasks.start(self._watch(agent))
+        return agent
+
+    async def _launch(self, variables: Variables) -> RunningAgent:
+        thread = self._state.thread
+        try:
+            return await self._launcher.start(thread, variables, self._listener)
+        except Rejected as refusal:  # of the policy in the agent's own settings
+            self._state.add_notice(refusal.message, "It asks for permission instead.")
+            thread = thread.but(chosen=thread.chosen.but(policy="ask"))
+        except HistoryMissing as loss:
+            if not thread.history_missing:
+                self._state.update(history_missing=True)
+                hint = "Send again to go on without its earlier context."
+                raise HistoryMissing(loss.message, hint) from loss
+            self._state.add_notice(loss.message, "It goes on without the context above.")
+            thread = thread.but(history_id=None)
+        return await self._launcher.start(thread, variables, self._listener)
+
+    async def _restore_selection(self, agent: RunningAgent) -> None:
+        """A stored or carried value that no longer holds must not lock the user out."""
+        for setting in _SETTINGS:
+            value = getattr(self._state.thread.chosen, setting)
+            if value is None or setting in agent.adapter.set_by_command:
+                continue
+            try:
+                await agent.connection.select(setting, value)
+            except (Rejected, NeedsRestart) as refusal:
+                self._state.add_notice(str(refusal) or f"The agent did not take {value} {setting}.")
+                # An unset policy could mean a looser one at the next start.
+                fallback = self._state.thread.in_force.policy if setting == "policy" else None
+                self._state.update(chosen=self._state.thread.chosen.but(**{setting: fallback}))
+
+    async def _stop(self, agent: RunningAgent | None, ending: TurnEnded) -> None:
+        if self._starting:
+            await asyncio.wait([self._starting])
+        if agent:
+            await agent.end()
+        self._finish(ending if self._state.in_turn else None)
+
+    def _finish(self, ending: TurnEnded | None) -> None:
+        self._state.requests.expire()
+        self._state.process = "absent"
+        if ending:
+            self._state.end_turn(ending)
+        self._state.set_process("absent")
+
+    async def _watch(self, agent: RunningAgent) -> None:
+        """Notice an agent that dies, or whose output ends or cannot be read."""
+        exited = asyncio.create_task(agent.process.exited.wait())
+        finished = asyncio.create_task(agent.connection.finished())
+        await asyncio.wait([exited, finished], return_when=asyncio.FIRST_COMPLETED)
+        exited.cancel()
+        fault = None
+        if finished.done() and not finished.cancelled():
+            fault = finished.exception()
+        finished.cancel()
+        if self.agent is agent:
+            self.agent = None
+            self._stopping = self._tasks.start(self._lose(agent, fault))
+
+    async def _lose(self, agent: RunningAgent, fault: BaseException | None) -> None:
+        unreadable = fault is not None and not isinstance(fault, Disconnected)
+        if not unreadable:
+            with contextlib.suppress(TimeoutError):  # its own status says more than our signal
+                await asyncio.wait_for(agent.process.exited.wait(), 1)
+        await agent.end()
+        how = f"was stopped. {fault}" if unreadable else agent.process.describe_exit()
+        self._finish(TurnEnded("failed", f"{agent.adapter.info.label} {how}", RESUME_HINT))

@@ -1,0 +1,156 @@
+"""The session manager: it owns the threads and hands out their sessions."""
+
+import asyncio
+import contextlib
+import os
+import time
+import uuid
+from pathlib import Path
+
+from linkcode_tui.agents.events import TurnEnded
+from linkcode_tui.model.changes import Overview
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.selection import Pick, Selection, carry_over
+from linkcode_tui.model.threads import Thread
+from linkcode_tui.sessions.configuration import Configuration
+from linkcode_tui.sessions.launcher import Launcher
+from linkcode_tui.sessions.lifecycle import RESUME_HINT
+from linkcode_tui.sessions.records import Records
+from linkcode_tui.sessions.session import Session
+from linkcode_tui.sessions.workspaces import Workspaces
+from linkcode_tui.store.database import Database
+from linkcode_tui.store.paths import Paths
+
+
+class Manager:
+    def __init__(self, paths: Paths, tag: str) -> None:
+        """`tag` marks the processes that this manager starts."""
+        self.database = Database(paths.database)
+        self.records = Records(self.database)
+        self.configuration = Configuration(paths, self.records)
+        self.workspaces = Workspaces(self.records)
+        self.launcher = Launcher(self.configuration, self.database, tag)
+        self._sessions: dict[str, Session] = {}
+        for thread in list(self.records.threads.values()):
+            if thread.status != "stopped":
+                self._recover(thread)
+
+    def _recover(self, thread: Thread) -> None:
+        """The last host was killed while this thread's agent was alive."""
+        state = self.session(thread.id).state
+        if thread.in_turn:
+            state.in_turn = True
+            state.end_turn(TurnEnded("interrupted", "Interrupted: LinkCode ended.", RESUME_HINT))
+        state.set_process("absent")
+
+    @property
+    def live_sessions(self) -> list[Session]:
+        return [found for found in self._sessions.values() if found.thread.status != "stopped"]
+
+    def overview(self) -> Overview:
+        configuration = self.configuration
+        return Overview(
+            workspaces=self.workspaces.by_recent_use(),
+            agents=configuration.agents(),
+            settings=configuration.settings,
+            config_file=str(configuration.paths.config_file),
+            config_error=str(configuration.error) if configuration.error else None,
+            storage_error=self.records.storage_error,
+        )
+
+    def session(self, thread_id: str) -> Session:
+        if thread_id not in self._sessions:
+            if (thread := self.records.threads.get(thread_id)) is None:
+                raise LinkCodeError("That thread has been closed.")
+            session = Session(thread, self.records, self.configuration, self.launcher)
+            self._sessions[thread_id] = session
+        return self._sessions[thread_id]
+
+    def session_asking(self, request_id: str) -> Session:
+        for session in self.live_sessions:
+            if any(request.id == request_id for request in session.thread.requests):
+                return session
+        raise LinkCodeError("That request was already answered, or has expired.")
+
+    async def create_draft(
+        self, directory: str, agent: str | None, like: str | None, flags: Selection | None
+    ) -> Session:
+        """`flags` are those of a CLI run, and None in a window."""
+        self.configuration.reload()
+        agent = agent or self.configuration.settings.default_agent
+        if flags is not None or self.configuration.error is None:  # else a window says why
+            self.configuration.adapter(agent)
+        directory = (await self.workspaces.use(directory)).directory
+        chosen = carry_over(
+            self._previous_pick(agent, like),
+            agent=agent,
+            directory=directory,
+            workspace_model=self.workspaces.default_model(directory, agent),
+            from_cli=flags is not None,
+        )
+        if flags:
+            chosen = chosen.but(**flags.model_dump(exclude_none=True))
+        now = time.time()
+        thread = Thread(
+            id=str(uuid.uuid4()),
+            agent=agent,
+            directory=directory,
+            is_draft=True,
+            chosen=chosen,
+            in_force=chosen,
+            created_at=now,
+            active_at=now,
+        )
+        self.records.put_thread(thread)
+        session = self.session(thread.id)
+        await session.refresh_branch()
+        return session
+
+    def remember_pick(self, thread: Thread) -> None:
+        """For new threads that are not made from an open one."""
+        self.database.save_note("pick", thread.agent, _pick_of(thread).model_dump_json())
+
+    def remember_viewed(self, thread_id: str) -> None:
+        if thread := self.records.threads.get(thread_id):
+            with contextlib.suppress(LinkCodeError):  # a full disk must not prevent reading
+                self.database.save_note("viewed", thread.directory, thread_id)
+
+    def thread_to_reopen(self, directory: str) -> str | None:
+        directory = os.path.realpath(directory)
+        listed = [thread for thread in self.records.threads.values() if not thread.is_draft]
+        nearby = [thread for thread in listed if thread.directory == directory]
+        viewed = self.database.note("viewed", directory)
+        if any(thread.id == viewed for thread in nearby):
+            return viewed
+        if self.database.note("draft", directory):
+            return None
+        if not nearby and Path(directory) == Path.home().resolve():  # where SSH logins land
+            nearby = listed
+        latest = max(nearby, key=lambda thread: (thread.at_work, thread.active_at), default=None)
+        return latest.id if latest else None
+
+    def _previous_pick(self, agent: str, like: str | None) -> Pick | None:
+        thread = self.records.threads.get(like or "")
+        remembered = self.database.note("pick", agent)
+        if remembered and (thread is None or thread.agent != agent):
+            return Pick.model_validate_json(remembered)
+        return _pick_of(thread) if thread else None
+
+    async def close_thread(self, thread_id: str) -> None:
+        session = self.session(thread_id)
+        await session.lifecycle.stop()
+        while session.thread.status != "stopped":  # another client resumed it meanwhile
+            await session.lifecycle.stop()
+        if thread_id in self._sessions:
+            self.records.remove_thread(thread_id)
+            del self._sessions[thread_id]
+
+    async def shut_down(self) -> None:
+        await asyncio.gather(*(session.lifecycle.stop() for session in self.live_sessions))
+        self.records.try_to_save()
+        self.launcher.close()
+        self.database.close()
+
+
+def _pick_of(thread: Thread) -> Pick:
+    return Pick(selection=thread.chosen, agent=thread.agent, directory=thread.directory)

@@ -1,0 +1,186 @@
+"""What a user can do to one thread: send, queue, steer, interrupt and switch settings."""
+
+import asyncio
+import contextlib
+
+from linkcode_tui.agents import events
+from linkcode_tui.agents.base import NeedsRestart, Variables
+from linkcode_tui.git.repository import current_branch
+from linkcode_tui.model.errors import Disconnected, LinkCodeError, Rejected
+from linkcode_tui.model.requests import Answer, Request
+from linkcode_tui.model.selection import Setting
+from linkcode_tui.model.text import one_line
+from linkcode_tui.model.threads import MESSAGE_LIMIT, QUEUE_LIMIT, QueuedMessage, Thread
+from linkcode_tui.sessions.configuration import Configuration
+from linkcode_tui.sessions.launcher import Launcher, RunningAgent
+from linkcode_tui.sessions.lifecycle import Lifecycle
+from linkcode_tui.sessions.records import Records
+from linkcode_tui.sessions.state import ThreadState
+from linkcode_tui.wire.tasks import Tasks
+
+PROVISIONAL_TITLE_LENGTH = 60
+REMEMBERED_MESSAGE_IDS = 8
+
+
+class Session:
+    def __init__(
+        self, thread: Thread, records: Records, configuration: Configuration, launcher: Launcher
+    ) -> None:
+        self._records = records
+        self._configuration = configuration
+        self._launcher = launcher
+        self.state = ThreadState(thread, records, self._time_idleness)
+        self.lifecycle = Lifecycle(self.state, launcher, self)
+        # Keeps messages in order, and behind any switch of policy made before them.
+        self._in_order = asyncio.Lock()
+        self._tasks = Tasks()
+        self._idle_timer: asyncio.TimerHandle | None = None
+        self._restart_with: Variables | None = None
+
+    @property
+    def thread(self) -> Thread:
+        return self.state.thread
+
+    async def send(self, message: QueuedMessage, variables: Variables) -> None:
+        """Once this returns the message is stored; if it raises, nothing was sent."""
+        if not message.text.strip():
+            raise LinkCodeError("The message is empty.", "Say what the agent should do.")
+        if len(message.text) > MESSAGE_LIMIT:
+            hint = "Put the text in a file and name that instead."
+            raise LinkCodeError(f"The message is over {MESSAGE_LIMIT:,} characters.", hint)
+        async with self._in_order:
+            if message.id in self.thread.accepted_ids:
+                return
+            if self.thread.is_draft and self.lifecycle.agent:  # warmed a while ago
+                await self._launcher.require_trust(self.thread, variables)
+            agent = await self.lifecycle.start(variables)
+            self._records.save()
+            if self.state.in_turn and len(self.thread.queue) >= QUEUE_LIMIT:
+                raise LinkCodeError(f"{QUEUE_LIMIT} messages are queued.", "Withdraw some first.")
+            self.state.update(
+                is_draft=False,
+                title=self.thread.title or one_line(message.text, PROVISIONAL_TITLE_LENGTH),
+                accepted_ids=(*self.thread.accepted_ids[1 - REMEMBERED_MESSAGE_IDS :], message.id),
+            )
+            if self.state.in_turn:
+                self.state.update(queue=(*self.thread.queue, message))
+                self._records.try_to_save()
+            else:
+                self._deliver(agent, message.text)
+
+    async def send_now(self, message_id: str, variables: Variables) -> None:
+        """Steer the running turn with a queued message, or start a turn with it."""
+        async with self._in_order:
+            agent = await self.lifecycle.start(variables)
+            if self.state.in_turn and not agent.adapter.info.can_steer:
+                raise LinkCodeError(
+                    f"{agent.adapter.info.label} takes no messages during a turn.",
+                    "It stays queued; interrupt the turn to send it sooner.",
+                )
+            self._deliver(agent, self.replace_queued(message_id, None))
+
+    def replace_queued(self, message_id: str, text: str | None) -> str:
+        """Reword a queued message, or withdraw it if `text` is None. Returns its old text."""
+        old = next((queued for queued in self.thread.queue if queued.id == message_id), None)
+        if old is None:
+            raise LinkCodeError("That message has already been sent.")
+        new = [old.but(text=text)] if text and text.strip() else []
+        at = self.thread.queue.index(old)
+        self.state.update(queue=(*self.thread.queue[:at], *new, *self.thread.queue[at + 1 :]))
+        return old.text
+
+    async def interrupt(self) -> None:
+        if self.state.process == "starting":
+            await self.lifecycle.stop()
+        elif agent := self.lifecycle.agent:
+            await agent.connection.interrupt()
+
+    async def select(self, setting: Setting, value: str, variables: Variables) -> None:
+        async with self._in_order:
+            agent = await self.lifecycle.start(variables)
+            before = self.thread.chosen
+            if getattr(before, setting) == value:
+                return
+            try:
+                await agent.connection.select(setting, value)
+            except NeedsRestart:
+                self.state.update(chosen=before.but(**{setting: value}))
+                if self.thread.at_work:
+                    self._restart_with = variables
+                    self.state.add_notice(f"The new {setting} applies from the next turn.")
+                    return
+                await self._restart(variables)
+                if getattr(self.thread.in_force, setting) != value:
+                    self.state.update(chosen=before)
+                    await self._restart(variables)
+                    raise Rejected(f"The agent did not take {value} {setting}.") from None
+            else:
+                self.state.update(chosen=self.thread.chosen.but(**{setting: value}))
+            self._records.try_to_save()
+
+    async def refresh_branch(self) -> None:
+        self.state.update(branch=await current_branch(self.thread.directory))
+
+    def report(self, event: events.Event) -> None:
+        if isinstance(event, events.TurnEnded):
+            self._turn_ended(event)
+            return
+        self.state.apply(event)
+        if isinstance(event, events.Configured):
+            with contextlib.suppress(LinkCodeError):  # only a cache
+                self._configuration.remember_catalog(self.thread.agent, event.catalog)
+
+    async def ask(self, request: Request) -> Answer:
+        return await self.state.requests.ask(request)
+
+    def _deliver(self, agent: RunningAgent, text: str) -> None:
+        async def write() -> None:
+            with contextlib.suppress(Disconnected):  # the lifecycle reports a lost agent
+                await agent.connection.send(text)
+
+        self.state.add_prompt(text)
+        self._records.try_to_save()
+        self._tasks.start(write())
+
+    def _turn_ended(self, ending: events.TurnEnded) -> None:
+        if self.lifecycle.agent is None or not self.state.in_turn:
+            return  # The lifecycle ends the turn of an agent that is stopping.
+        if ending.outcome == "signed_out":
+            self.lifecycle.stop(ending)  # only a new process reads new credentials
+            return
+        self.state.end_turn(ending)
+        self._tasks.start(self.refresh_branch())
+        # After an interrupt or a failure the queue waits for the user.
+        proceed = ending.outcome == "completed"
+        if self._restart_with is not None and not self.thread.background_tasks:
+            self.state.set_process("starting")
+            self._tasks.start(self._restart_between_turns(self._restart_with, proceed))
+        elif proceed:
+            self._deliver_next()
+
+    def _deliver_next(self) -> None:
+        if (agent := self.lifecycle.agent) and self.thread.queue and not self.state.in_turn:
+            self._deliver(agent, self.replace_queued(self.thread.queue[0].id, None))
+
+    async def _restart(self, variables: Variables) -> None:
+        self._restart_with = None
+        await self.lifecycle.stop()
+        await self.lifecycle.start(variables)
+
+    async def _restart_between_turns(self, variables: Variables, proceed: bool) -> None:
+        async with self._in_order:
+            try:
+                await self._restart(variables)
+            except LinkCodeError as error:
+                self.state.end_turn(events.TurnEnded("failed", error.message, error.hint))
+            if proceed:
+                self._deliver_next()
+
+    def _time_idleness(self) -> None:
+        """Stop an agent that sits unused, to free its memory."""
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        minutes = self._configuration.settings.stop_idle_minutes
+        if minutes and self.thread.status == "idle" and not self.thread.background_tasks:
+            loop = asyncio.get_running_loop()
+            self._idle_timer = loop.call_later(minutes * 60, self.lifecycle.stop)

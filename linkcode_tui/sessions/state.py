@@ -1,0 +1,106 @@
+"""How one thread's record and conversation follow from what happens to it."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from linkcode_tui.agents import events
+from linkcode_tui.model.items import Message, Notice
+from linkcode_tui.model.selection import Selection
+from linkcode_tui.model.threads import ProcessState, Thread, status_of
+from linkcode_tui.sessions.conversation import Conversation
+from linkcode_tui.sessions.records import Records
+from linkcode_tui.sessions.requests import Requests
+
+
+class ThreadState:
+    def __init__(self, thread: Thread, records: Records, changed: Callable[[], None]) -> None:
+        self.thread = thread
+        self._records = records
+        self._changed = changed
+        self.conversation = Conversation(thread.id, records)
+        self.requests = Requests(records.database, thread, self.update)
+        self.process: ProcessState = "absent"
+        self.in_turn = False
+
+    def update(self, **changes: Any) -> None:
+        requests = self.requests.pending
+        status = status_of(self.process, in_turn=self.in_turn, pending_requests=len(requests))
+        thread = self.thread.but(status=status, requests=requests, **changes)
+        if thread != self.thread and thread.id in self._records.threads:
+            self.thread = thread
+            self._records.put_thread(thread)
+            self._changed()
+
+    def set_process(self, process: ProcessState) -> None:
+        self.process = process
+        self.update(background_tasks=0)
+
+    def begin_turn(self) -> None:
+        if not self.in_turn:
+            self.in_turn = True
+            now, first = time.time(), self.conversation.count
+            self.update(active_at=now, turn_started_at=now, turn_first_item=first, error=None)
+
+    def add_prompt(self, text: str) -> None:
+        self.begin_turn()
+        self.conversation.put(Message(kind="user", text=text))
+
+    def add_notice(self, text: str, hint: str = "") -> None:
+        if not self.thread.is_draft:
+            self.conversation.put(Notice(text=text, hint=hint))
+
+    def end_turn(self, ending: events.TurnEnded) -> None:
+        """Close whatever the agent left open."""
+        self.requests.expire()
+        if self.in_turn:
+            self.conversation.cancel_open_calls(self.thread.turn_first_item)
+        self.in_turn = False
+        error = None
+        if ending.outcome == "interrupted":
+            self.add_notice(ending.message or "Interrupted.", ending.hint)
+        elif ending.outcome != "completed":
+            error = f"{ending.message} {ending.hint}".strip()
+            if not self.thread.is_draft:
+                self.conversation.put(Notice(kind="error", text=ending.message, hint=ending.hint))
+        self.update(
+            active_at=time.time(),
+            turn_started_at=None,
+            interrupted=ending.outcome == "interrupted",
+            error=error,
+            unread=True,
+        )
+        self.conversation.end_turn()
+
+    def apply(self, event: events.Event) -> None:
+        match event:
+            case events.TextDelta(key, kind, text) if not self.thread.is_draft:
+                self.conversation.stream(key, kind, text)
+            case events.ItemReported(item, key) if not self.thread.is_draft:
+                self.conversation.put(item, key)
+            case events.TurnStarted() if not self.thread.is_draft:
+                self.begin_turn()
+            case events.TurnEnded() if self.in_turn:
+                self.end_turn(event)
+            case events.HistoryNamed(history_id) if history_id != self.thread.history_id:
+                self.update(history_id=history_id, history_missing=False)
+                self._records.try_to_save()  # without it the thread could not resume
+            case events.Configured(in_force):
+                self.update(in_force=in_force, chosen=self._chosen_after(in_force))
+            case events.UsageReported(usage):
+                self.update(usage=self.thread.usage.but(**usage.model_dump(exclude_none=True)))
+            case events.BackgroundWork(tasks):
+                self.update(background_tasks=tasks)
+
+    def _chosen_after(self, in_force: Selection) -> Selection:
+        """Keep what the agent changed by itself, such as on leaving a plan, for the next start."""
+        chosen, before = self.thread.chosen, self.thread.in_force
+        if self.process != "ready":
+            return chosen
+        if in_force.policy != before.policy:
+            chosen = chosen.but(policy=in_force.policy)
+        if in_force.model != before.model:
+            chosen = chosen.but(model=in_force.model)
+        if in_force.effort != before.effort and chosen.effort:
+            chosen = chosen.but(effort=in_force.effort)
+        return chosen
