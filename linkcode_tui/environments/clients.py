@@ -124,7 +124,7 @@ class Client:
 
     async def clean_up(self) -> None:
         self.manager.records.observers.discard(self.feed)
-        self.feed.overview_changed()  # ends a call that waits for changes
+        self.feed.flush()  # ends a call that waits for changes
         for thread_id in () if self._clients.closed else self.drafts:
             thread = self.manager.records.threads.get(thread_id)
             if thread and thread.is_draft:

@@ -47,6 +47,10 @@ class Environment:
         """Everything on the first call; after that, wait for something to change."""
         return await self._client.feed.next()
 
+    async def flush_changes(self) -> int:
+        """Have `changes` return even if nothing changed. Gives the sequence number it will have."""
+        return self._client.feed.flush()
+
     async def watch(self, thread_id: str | None) -> None:
         """Have `changes` follow this conversation, starting with its last page."""
         self._client.feed.watch(thread_id)
@@ -101,9 +105,8 @@ class Environment:
     async def send_now(self, thread_id: str, message_id: str) -> None:
         await self._manager.session(thread_id).send_now(message_id, self._client.variables)
 
-    async def edit_queued(self, thread_id: str, message_id: str, text: str | None) -> None:
-        """None withdraws the message."""
-        self._manager.session(thread_id).replace_queued(message_id, text)
+    async def withdraw(self, thread_id: str, message_id: str) -> None:
+        self._manager.session(thread_id).take_queued(message_id)
 
     async def interrupt(self, thread_id: str) -> None:
         await self._manager.session(thread_id).interrupt()

@@ -13,7 +13,8 @@ _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str)
 
 class AgentSettings(Value):
     command: Command | None = Field(
-        default=None, description="Program and arguments. Any name but a built-in one is an ACP agent"
+        default=None,
+        description="Program and arguments. Any name but a built-in one is an ACP agent",
     )
 
 
@@ -30,7 +31,9 @@ class EnvironmentSettings(Value):
 
 
 class Settings(Value):
-    theme: Annotated[Literal["dark", "light"], _AnyCase] = Field(default="dark", description="Theme")
+    theme: Annotated[Literal["dark", "light"], _AnyCase] = Field(
+        default="dark", description="Theme"
+    )
     ascii_glyphs: bool = Field(default=False, description="Status glyphs in plain ASCII")
     default_agent: str = Field(default="claude", description="Agent for new threads")
     alert: Annotated[Literal["bell", "notification", "none"], _AnyCase] = Field(

@@ -5,7 +5,6 @@ what changed pile up, so a slow client costs nothing, holds nobody up and misses
 """
 
 import asyncio
-import itertools
 
 from linkcode_tui.model.changes import Appended, Changes, ConversationChanges
 from linkcode_tui.sessions.manager import Manager
@@ -17,7 +16,7 @@ PAGE_SIZE = 60
 class Feed(Observer):
     def __init__(self, manager: Manager) -> None:
         self._manager = manager
-        self._sequence = itertools.count()
+        self._sequence = 0
         self._pending = asyncio.Event()
         self._threads = set(manager.records.threads)
         self._overview = True
@@ -32,6 +31,10 @@ class Feed(Observer):
         self._watched, self._snapshot = thread_id, thread_id is not None
         self._items.clear()
         self._pending.set()
+
+    def flush(self) -> int:
+        self._pending.set()
+        return self._sequence
 
     def thread_changed(self, thread_id: str) -> None:
         self._threads.add(thread_id)
@@ -51,12 +54,13 @@ class Feed(Observer):
         self._pending.clear()
         threads = self._manager.records.threads
         changes = Changes(
-            sequence=next(self._sequence),
+            sequence=self._sequence,
             threads=tuple(threads[changed] for changed in self._threads if changed in threads),
             removed=tuple(changed for changed in self._threads if changed not in threads),
             overview=self._manager.overview() if self._overview else None,
             conversation=self._conversation(),
         )
+        self._sequence += 1
         self._threads.clear()
         self._items.clear()
         self._overview = self._snapshot = False

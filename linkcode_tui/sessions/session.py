@@ -77,17 +77,14 @@ class Session:
                     f"{agent.adapter.info.label} takes no messages during a turn.",
                     "It stays queued; interrupt the turn to send it sooner.",
                 )
-            self._deliver(agent, self.replace_queued(message_id, None))
+            self._deliver(agent, self.take_queued(message_id))
 
-    def replace_queued(self, message_id: str, text: str | None) -> str:
-        """Reword a queued message, or withdraw it if `text` is None. Returns its old text."""
-        old = next((queued for queued in self.thread.queue if queued.id == message_id), None)
-        if old is None:
+    def take_queued(self, message_id: str) -> str:
+        queue = {queued.id: queued for queued in self.thread.queue}
+        if (taken := queue.pop(message_id, None)) is None:
             raise LinkCodeError("That message has already been sent.")
-        new = [old.but(text=text)] if text and text.strip() else []
-        at = self.thread.queue.index(old)
-        self.state.update(queue=(*self.thread.queue[:at], *new, *self.thread.queue[at + 1 :]))
-        return old.text
+        self.state.update(queue=tuple(queue.values()))
+        return taken.text
 
     async def interrupt(self) -> None:
         if self.state.process == "starting":
@@ -160,7 +157,7 @@ class Session:
 
     def _deliver_next(self) -> None:
         if (agent := self.lifecycle.agent) and self.thread.queue and not self.state.in_turn:
-            self._deliver(agent, self.replace_queued(self.thread.queue[0].id, None))
+            self._deliver(agent, self.take_queued(self.thread.queue[0].id))
 
     async def _restart(self, variables: Variables) -> None:
         self._restart_with = None

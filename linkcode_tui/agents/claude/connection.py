@@ -83,6 +83,7 @@ class ClaudeConnection:
         info = await self._client.get_server_info() or {}
         self._key_is_fixed = info.get("account", {}).get("apiKeySource") == "ANTHROPIC_API_KEY"
         await self._controls.open(info)
+        self._tasks.start(self._measure_context())
 
     async def finished(self) -> None:
         if self._reader:
@@ -119,6 +120,7 @@ class ClaudeConnection:
                 self._failed(error, text)
             case AssistantMessage():
                 self._transcript.assistant(message)
+                self._count_context(message)
             case UserMessage():
                 self._transcript.user(message)
             case SystemMessage():
@@ -128,6 +130,13 @@ class ClaudeConnection:
             case ConversationResetMessage():
                 notice = Notice(kind="compaction", text="Context cleared")
                 self._report(events.ItemReported(notice))
+
+    def _count_context(self, message: AssistantMessage) -> None:
+        """Keeps the figure moving during a long turn."""
+        counts = (message.usage or {}).items()
+        tokens = sum(count or 0 for name, count in counts if name.endswith("input_tokens"))
+        if tokens and not message.parent_tool_use_id:
+            self._report(events.UsageReported(Usage(context_tokens=tokens)))
 
     def _system(self, data: Json) -> None:
         match data:
@@ -189,11 +198,15 @@ class ClaudeConnection:
             else:
                 self._failed("", " ".join(result.errors or [result.result or result.subtype]))
 
-    async def _read_back(self) -> None:
-        """A turn changes the context, and a slash command may change the model or effort."""
+    async def _measure_context(self) -> None:
         with contextlib.suppress(Exception):  # the process may end first
             # Anything but the summary costs dozens of API calls.
             context = await self._client.control("get_context_usage", detail="summary")
             usage = Usage(context_tokens=context["totalTokens"], context_limit=context["maxTokens"])
             self._report(events.UsageReported(usage))
+
+    async def _read_back(self) -> None:
+        """A turn changes the context, and a slash command may change the model or effort."""
+        await self._measure_context()
+        with contextlib.suppress(Exception):
             await self._controls.refresh()

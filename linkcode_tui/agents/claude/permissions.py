@@ -126,7 +126,7 @@ class Permissions:
             title=f"Allow {label}?",
             summary=f"{label} {target or tools.as_text(arguments)}".strip(),
             detail=tools.as_text(arguments),
-            reason=context.decision_reason or "",
+            reason=(context.decision_reason or "").removeprefix("This command requires approval"),
             choices=(ALLOW_ONCE, DENY, DENY_AND_EXPLAIN),
             access=Access(tool=label, subject=target),
         )
@@ -147,7 +147,7 @@ class Permissions:
                 path = path_within(target, self._directory)
                 access = Access(tool="edits to", subject=target)
                 if _is_routine(context):
-                    access = Access(tool="edits in this workspace")
+                    access = Access(tool="edits to project files")
                 request = request.but(
                     title="Make this edit?", summary=f"{label} {path}", access=access
                 )

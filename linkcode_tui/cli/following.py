@@ -1,0 +1,107 @@
+"""Following a turn to its end from the command line."""
+
+import asyncio
+
+import click
+
+from linkcode_tui.cli import asking
+from linkcode_tui.cli.lookup import items_from, print_json, thread_json
+from linkcode_tui.cli.program import AWAITS_INPUT, DONE, FAILED, tell
+from linkcode_tui.environments.interface import Environment
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.export import item_as_markdown
+from linkcode_tui.model.items import Item, ToolCall
+from linkcode_tui.model.text import visible
+from linkcode_tui.model.threads import Thread
+
+FRAME_SECONDS = 0.03
+
+
+class _Printer:
+    """The agent's words go to standard output as they come, and the rest to standard error."""
+
+    def __init__(self, first_item: int) -> None:
+        self.index = first_item
+        self._printed = 0
+
+    def show(self, items: list[Item], *, final: bool) -> None:
+        """`items` start at `index`."""
+        for position, item in enumerate(items, 1):
+            may_change = not final and position == len(items)
+            if item.kind == "assistant":
+                click.echo(visible(item.text[self._printed :]), nl=not may_change)
+                self._printed = len(item.text)
+            if may_change and (not isinstance(item, ToolCall) or item.status == "running"):
+                return
+            if isinstance(item, ToolCall):
+                outcome = item.result or ("" if item.status in ("running", "done") else item.status)
+                tell(f"· {item.name} {item.text}" + (f" ({outcome})" if outcome else ""))
+            elif item.kind in ("notice", "compaction", "todos"):
+                tell(item_as_markdown(item).removeprefix("> "))
+            self.index, self._printed = self.index + 1, 0
+
+
+async def follow(environment: Environment, thread_id: str, *, as_json: bool, may_ask: bool) -> int:
+    """Wait until the turn ends or needs an answer, print the outcome, and return the status."""
+    thread = await environment.thread(thread_id)
+    printer = None if as_json else _Printer(thread.turn_first_item)
+    if printer:
+        await environment.watch(thread_id)
+    while True:
+        if printer:
+            items = await items_from(environment, thread_id, printer.index)
+            printer.show(items, final=not thread.in_turn)
+        if thread.requests and may_ask:
+            may_ask = await _answer_first(environment, thread)
+        elif thread.status in ("starting", "running"):
+            await environment.changes()
+            await asyncio.sleep(FRAME_SECONDS if printer else 0)
+        else:
+            return await _conclude(environment, thread, as_json=as_json)
+        thread = await environment.thread(thread_id)
+
+
+async def _answer_first(environment: Environment, thread: Thread) -> bool:
+    """Returns False if the user would rather not be asked."""
+    request = thread.requests[0]
+
+    async def until_settled() -> None:
+        while request in (await environment.thread(thread.id)).requests:
+            await environment.changes()
+
+    asked = asyncio.create_task(asking.ask(request))
+    settled = asyncio.create_task(until_settled())
+    try:
+        await asyncio.wait([asked, settled], return_when=asyncio.FIRST_COMPLETED)
+        if asked.done():
+            await environment.answer(request.id, asked.result())
+        else:
+            tell("\nAnswered elsewhere, or expired.")
+        await settled
+    except EOFError:
+        return False
+    except LinkCodeError as error:
+        tell(str(error))
+        return False
+    finally:
+        asked.cancel()
+        settled.cancel()
+    return True
+
+
+async def _conclude(environment: Environment, thread: Thread, *, as_json: bool) -> int:
+    items = await items_from(environment, thread.id, thread.turn_first_item)
+    await environment.mark_read(thread.id, thread.turn_first_item + len(items))
+    error = thread.error
+    if thread.interrupted and not thread.in_turn:
+        error = error or "The turn was interrupted."
+    if as_json:
+        reply = next((item.text for item in reversed(items) if item.kind == "assistant"), "")
+        print_json({**thread_json(thread), "reply": reply, "error": error})
+    elif not error:
+        for request in thread.requests:
+            choices = "ANSWER..." if request.questions else "allow|deny"
+            tell(f"{asking.describe(request)}\nAnswer with: linkcode answer {request.id} {choices}")
+    if error:
+        tell(f"linkcode: {error}")
+    return AWAITS_INPUT if thread.requests else FAILED if error else DONE

@@ -1,0 +1,80 @@
+"""Finding the thread or request that a command names, and printing it."""
+
+import json
+from collections.abc import Iterable
+from typing import TypeVar
+
+import click
+
+from linkcode_tui.cli.program import tell
+from linkcode_tui.environments.interface import ITEMS_LIMIT, Environment
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.items import Item
+from linkcode_tui.model.requests import Request
+from linkcode_tui.model.threads import Thread
+from linkcode_tui.wire.lines import Json
+
+Named = TypeVar("Named", Thread, Request)
+
+_PUBLIC_FIELDS = {
+    *("id", "title", "agent", "directory", "branch", "status"),
+    *("pinned", "settled", "pull_request", "history_id"),
+}
+
+
+async def listed_threads(environment: Environment) -> list[Thread]:
+    """Newest first. This takes the snapshot, so later `changes` are only changes."""
+    snapshot = await environment.changes()
+    threads = [thread for thread in snapshot.threads if not thread.is_draft]
+    if snapshot.overview and (problem := snapshot.overview.config_error):
+        if all(thread.status == "stopped" for thread in snapshot.threads):
+            raise LinkCodeError(problem)
+        tell(f"linkcode: {problem}")  # running threads stay within reach
+    return sorted(threads, key=lambda thread: -thread.created_at)
+
+
+def by_prefix(candidates: Iterable[Named], prefix: str, noun: str) -> Named:
+    start = prefix.strip().lower()
+    matches = [found for found in candidates if start and found.id.startswith(start)]
+    if not matches:
+        raise LinkCodeError(f"No {noun} has the id {prefix}.", "`linkcode list` shows them.")
+    if len(matches) > 1:
+        raise LinkCodeError(f"{len(matches)} ids start with {prefix}.", "Give more of the id.")
+    return matches[0]
+
+
+async def find_thread(environment: Environment, prefix: str) -> Thread:
+    return by_prefix(await listed_threads(environment), prefix, "thread")
+
+
+async def items_from(environment: Environment, thread_id: str, start: int) -> list[Item]:
+    items: list[Item] = []
+    while True:
+        first = start + len(items)
+        page = await environment.items(thread_id, first, first + ITEMS_LIMIT)
+        if not page:
+            return items
+        items += page.values()
+
+
+def thread_json(thread: Thread) -> Json:
+    """The documented form, which stays put when the model changes."""
+    requests = [
+        {
+            "id": request.id,
+            "summary": request.summary,
+            "kind": request.kind,
+            "choices": list(dict.fromkeys(choice.decision for choice in request.choices)),
+            "questions": [question.model_dump() for question in request.questions],
+        }
+        for request in thread.requests
+    ]
+    return {
+        **thread.model_dump(include=_PUBLIC_FIELDS),
+        **thread.in_force.model_dump(),
+        "requests": requests,
+    }
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))

@@ -1,0 +1,166 @@
+"""`linkcode run`, `wait` and `answer`."""
+
+import asyncio
+import os
+import signal
+import sys
+import uuid
+from typing import get_args
+
+import click
+
+from linkcode_tui.cli import asking
+from linkcode_tui.cli.following import follow
+from linkcode_tui.cli.lookup import (
+    by_prefix,
+    find_thread,
+    listed_threads,
+    print_json,
+    thread_json,
+)
+from linkcode_tui.cli.program import DONE, Program, tell, with_host
+from linkcode_tui.environments.channel import Channel
+from linkcode_tui.environments.interface import Environment
+from linkcode_tui.model.errors import LinkCodeError, Untrusted
+from linkcode_tui.model.requests import Answer, Decision, Request
+from linkcode_tui.model.selection import POLICIES, Selection, Setting
+from linkcode_tui.model.text import unix_newlines
+from linkcode_tui.model.threads import MESSAGE_LIMIT, Thread
+
+
+def _read_prompt(_context: click.Context, _parameter: click.Parameter, prompt: str) -> str:
+    data = sys.stdin.buffer.read(4 * MESSAGE_LIMIT + 4) if prompt == "-" else os.fsencode(prompt)
+    try:
+        prompt = unix_newlines(data.decode("utf-8-sig")).strip("\n")
+    except UnicodeDecodeError:
+        raise click.BadParameter("it is not UTF-8 text. Save it as UTF-8.") from None
+    if not prompt.strip():
+        raise click.BadParameter("it is empty. Say what the agent should do.")
+    return prompt
+
+
+def _lower(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
+    return value.lower() if value else None
+
+
+@click.command()
+@click.argument("prompt", callback=_read_prompt)
+@click.option("--agent", metavar="NAME", help="Default: claude, or the default_agent setting.")
+@click.option("--dir", "directory", metavar="DIR", help="Default: the current directory.")
+@click.option("--thread", "thread_id", metavar="ID", help="Continue this thread.")
+@click.option("--model", metavar="ID")
+@click.option("--effort", metavar="LEVEL", callback=_lower, help="Such as low, high or max.")
+@click.option("--policy", type=click.Choice([p.id for p in POLICIES], case_sensitive=False))
+@click.option("--trust", is_flag=True, help="Accept the folder's hooks and MCP servers.")
+@click.option("--background", is_flag=True, help="Return once the turn has started.")
+@with_host
+async def run(
+    channel: Channel,
+    prompt: str,
+    agent: str | None,
+    directory: str | None,
+    thread_id: str | None,
+    trust: bool,
+    background: bool,
+    as_json: bool,
+    **flags: str | None,
+) -> int:
+    """Send PROMPT (- reads standard input) and print the reply."""
+    environment, selection = channel.environment, Selection(**flags)
+    if thread_id is None:
+        await listed_threads(environment)
+        thread = await environment.create_draft(_place(directory), agent, flags=selection)
+    else:
+        thread = await find_thread(environment, thread_id)
+        if agent not in (None, thread.agent) or (
+            directory and os.path.realpath(_place(directory)) != thread.directory
+        ):
+            raise click.UsageError("A thread keeps its own --agent and --dir.")
+    try:
+        await _start(environment, thread, selection, trust=trust)
+        await environment.send(thread.id, uuid.uuid4().hex, prompt)
+        if not background:
+            return await follow(
+                environment, thread.id, as_json=as_json, may_ask=asking.at_terminal()
+            )
+    except asyncio.CancelledError:
+        # Without its terminal the turn goes on; Ctrl+C interrupts it.
+        program: Program = click.get_current_context().obj
+        if program.foreground.signal != signal.SIGHUP:
+            await environment.interrupt(thread.id)
+        raise
+    if as_json:
+        print_json({**thread_json(await environment.thread(thread.id)), "reply": "", "error": None})
+    else:
+        click.echo(thread.id)
+    return DONE
+
+
+def _place(directory: str | None) -> str:
+    """On another machine, a relative path starts from the home directory there."""
+    if click.get_current_context().params["env"]:
+        return directory or "~"
+    try:
+        return os.path.abspath(os.path.expanduser(directory or "."))
+    except FileNotFoundError:
+        raise LinkCodeError("The current directory does not exist.", "Give --dir.") from None
+
+
+async def _start(
+    environment: Environment, thread: Thread, selection: Selection, *, trust: bool
+) -> None:
+    if trust and (report := await environment.untrusted(thread.id)):
+        await environment.trust(thread.id, report.digest)
+    try:
+        await environment.start(thread.id)
+    except Untrusted as refusal:
+        if report := await environment.untrusted(thread.id):
+            tell("\n".join(f"{found.file}\n{found.text}\n" for found in report.findings))
+        raise Untrusted(refusal.message, "If you trust the above, add --trust.") from refusal
+    for setting in get_args(Setting):
+        if value := getattr(selection, setting):
+            await environment.select(thread.id, setting, value)
+
+
+@click.command()
+@click.argument("thread_id", metavar="ID")
+@with_host
+async def wait(channel: Channel, thread_id: str, as_json: bool) -> int:
+    """Wait until a thread's turn ends or needs an answer."""
+    thread = await find_thread(channel.environment, thread_id)
+    return await follow(channel.environment, thread.id, as_json=as_json, may_ask=False)
+
+
+def _answer_from(request: Request, words: tuple[str, ...], message: str) -> Answer:
+    word = " ".join(words).lower()
+    if request.questions and word not in ("allow", "deny"):
+        replies = list(words)
+        if len(request.questions) == 1 and request.questions[0].multiple:
+            replies = [", ".join(words)]
+        if len(replies) == len(request.questions):
+            replies = list(map(asking.reply_to, request.questions, replies))
+        return Answer(decision="allow", replies=tuple(replies))
+    if word not in get_args(Decision):
+        offered = dict.fromkeys(choice.decision for choice in request.choices)
+        raise click.UsageError(f"Answer with one of: {', '.join(offered)}.")
+    return Answer.model_validate({"decision": word, "message": message})
+
+
+@click.command()
+@click.argument("request_id")
+@click.argument("words", metavar="allow|deny|CHOICE...", nargs=-1, required=True)
+@click.option("--message", default="", help="Tell the agent why you deny.")
+@with_host
+async def answer(
+    channel: Channel, request_id: str, words: tuple[str, ...], message: str, as_json: bool
+) -> None:
+    """Answer a pending request. Questions take one CHOICE each."""
+    threads = await listed_threads(channel.environment)
+    pending = [request for thread in threads for request in thread.requests]
+    request = by_prefix(pending, request_id, "pending request")
+    [thread] = [thread for thread in threads if request in thread.requests]
+    await channel.environment.answer(request.id, _answer_from(request, words, message))
+    if as_json:
+        print_json(thread_json(await channel.environment.thread(thread.id)))
+    else:
+        tell(f"Answered. Follow the turn with: linkcode wait {thread.id[:8]}")

@@ -1,0 +1,39 @@
+"""Everything that loads behind the first paint."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+from linkcode_tui.ui.attention import Attention
+from linkcode_tui.ui.chrome import Chrome
+from linkcode_tui.ui.navigation import Navigation
+from linkcode_tui.ui.preferences import Preferences
+from linkcode_tui.ui.reader import Reader
+from linkcode_tui.ui.window import Window
+
+if TYPE_CHECKING:
+    from linkcode_tui.ui.app import LinkCodeApp
+
+# Each declares its commands on import. This is their order in the footer, palette and help.
+COMMAND_MODULES = (
+    "messages",
+    "threads",
+    "selection",
+    "approvals",
+    "conversation",
+    "workspaces",
+    "settings",
+    "environments",
+    "palette",
+    "general",
+)
+for _module in COMMAND_MODULES:
+    importlib.import_module(f"linkcode_tui.ui.commands.{_module}")
+
+
+def assemble(app: LinkCodeApp) -> Window:
+    window = Window(app)
+    features = (Preferences, Navigation, Reader, Attention, Chrome)
+    window.features = [feature(window) for feature in features]
+    return window

@@ -1,0 +1,143 @@
+"""Sending, queueing and interrupting."""
+
+import time
+from functools import partial
+from weakref import WeakKeyDictionary
+
+from linkcode_tui.model.text import one_line
+from linkcode_tui.model.threads import QueuedMessage
+from linkcode_tui.ui.commands.approvals import with_trust
+from linkcode_tui.ui.dialogs.menu import Action, choose_action
+from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.keymap import command, thread_command
+from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.terminal import copy
+from linkcode_tui.ui.window import Window
+
+DOUBLE_PRESS_SECONDS = 1.5
+
+_escaped_at: WeakKeyDictionary[Window, float] = WeakKeyDictionary()
+
+
+@command("message.send", "Send message", "enter", "composer", footer="Send", in_palette=False)
+async def send(window: Window) -> None:
+    composer, ref = window.screen.composer, window.current
+    if ref is None or composer.continue_line() or not composer.text.strip():
+        return
+    text = composer.take()
+    window.screen.transcript.scroll_to_place(None)
+
+    async def deliver(message_id: str) -> bool:
+        return await with_trust(window, ref, lambda: ref.environment.send(ref.id, message_id, text))
+
+    window.start(window.drafts.submit(ref, text, deliver))
+
+
+@command(
+    "message.new_line",
+    "New line",
+    "ctrl+j shift+enter alt+enter",
+    "composer",
+    footer="New line",
+    in_palette=False,
+)
+async def new_line(window: Window) -> None:
+    window.screen.composer.type("\n")
+
+
+def _not_working(ref: ThreadRef | None) -> str | None:
+    is_working = ref and (ref.thread.in_turn or ref.thread.at_work)
+    return None if is_working else "Nothing is running."
+
+
+@thread_command("turn.interrupt", "Interrupt turn", needs="interrupt", unavailable=_not_working)
+async def interrupt(window: Window, ref: ThreadRef) -> None:
+    window.start(ref.environment.interrupt(ref.id))
+
+
+@command(
+    "turn.escape",
+    "Interrupt, pressed twice",
+    "escape",
+    "composer",
+    footer="Interrupt",
+    in_palette=False,
+    unavailable=lambda window: "" if _not_working(window.current) else None,
+)
+async def escape(window: Window) -> None:
+    pressed_before = _escaped_at.pop(window, float("-inf"))
+    if window.current and time.monotonic() - pressed_before < DOUBLE_PRESS_SECONDS:
+        await interrupt(window, window.current)
+    else:
+        _escaped_at[window] = time.monotonic()
+
+
+@command(
+    "message.cancel",
+    "Copy the selection, else clear the draft, else interrupt",
+    "ctrl+c super+c",
+    in_palette=False,
+)
+async def cancel(window: Window) -> None:
+    composer, transcript = window.screen.composer, window.screen.transcript
+    if selected := transcript.selected_text or composer.selected_text:
+        transcript.clear_selection()
+        composer.move_cursor(composer.cursor_location)
+        await copy(window, selected)
+    elif composer.text:
+        composer.rewrite("")
+        window.say("Draft cleared. ^z brings it back.")
+    elif window.current and not _not_working(window.current):
+        await interrupt(window, window.current)
+    else:
+        window.say(f"{window.keymap.label('app.quit')} quits.")
+
+
+def _nothing_queued(ref: ThreadRef) -> str | None:
+    return None if ref.thread.queue else "No message is queued."
+
+
+def _cannot_steer(ref: ThreadRef) -> str | None:
+    if ref.thread.in_turn and not (ref.agent and ref.agent.can_steer):
+        return f"{ref.agent_label} takes no messages during a turn."
+    return _nothing_queued(ref)
+
+
+async def _send_now(window: Window, ref: ThreadRef, message: QueuedMessage) -> None:
+    await with_trust(window, ref, lambda: ref.environment.send_now(ref.id, message.id))
+
+
+@thread_command("queue.send_now", "Send now", "f3", needs="send_now", unavailable=_cannot_steer)
+async def send_now(window: Window, ref: ThreadRef) -> None:
+    await _send_now(window, ref, ref.thread.queue[0])
+
+
+async def _take_back(window: Window, ref: ThreadRef, message: QueuedMessage) -> None:
+    """Out of the queue first, so that it cannot be sent half edited."""
+    await ref.environment.withdraw(ref.id, message.id)
+    if window.current is None or window.current.id != ref.id:
+        await window.open(ref)
+    composer = window.screen.composer
+    composer.rewrite("\n".join(filter(None, [composer.text, message.text])))
+    window.screen.focus_composer()
+
+
+@thread_command(
+    "queue.edit",
+    "Edit or withdraw a queued message",
+    "f2",
+    needs="withdraw",
+    unavailable=_nothing_queued,
+)
+async def edit_queue(window: Window, ref: ThreadRef) -> None:
+    queue = ref.thread.queue
+    entries = [Entry(queued, queued.text) for queued in queue]
+    message = await Picker(window, "Queued messages", entries).show() if queue[1:] else queue[0]
+    if message is None:
+        return
+    actions: list[Action] = [
+        Entry(partial(_take_back, window, ref, message), "Edit", "Moves it back to the composer"),
+        Entry(partial(ref.environment.withdraw, ref.id, message.id), "Withdraw"),
+        Entry(partial(_send_now, window, ref, message), "Send now", unavailable=_cannot_steer(ref)),
+    ]
+    await choose_action(window, one_line(message.text, 60), actions)

@@ -1,0 +1,170 @@
+"""Creating, finding, stopping and closing threads."""
+
+from linkcode_tui.ui.commands.approvals import with_trust
+from linkcode_tui.ui.commands.workspaces import pick_place
+from linkcode_tui.ui.dialogs.choices import confirm
+from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
+from linkcode_tui.ui.keymap import command, thread_command
+from linkcode_tui.ui.link import Link, ThreadRef
+from linkcode_tui.ui.transcript.blocks import Block, Plain
+from linkcode_tui.ui.window import Window
+
+
+@command("threads.focus", "Go to the threads", "ctrl+t", footer="Threads")
+async def focus_threads(window: Window) -> None:
+    if window.screen.focused is window.screen.sidebar:
+        window.screen.focus_composer()
+    else:
+        window.screen.focus_sidebar()
+
+
+async def _start_draft(window: Window, link: Link, directory: str, agent: str | None) -> None:
+    """A task that is being written keeps its text when it moves."""
+    is_moving = window.current is not None and window.current.thread.is_draft
+    agent = agent if agent and link.agent(agent) else None
+    await window.new_draft(link, directory, agent, keep_text=is_moving)
+    window.screen.focus_composer()
+
+
+@command("thread.new", "New task here", "ctrl+n", footer="New")
+async def new_task(window: Window) -> None:
+    if (ref := window.current) and not ref.thread.is_draft:
+        await _start_draft(window, ref.link, ref.thread.directory, ref.thread.agent)
+    window.screen.focus_composer()
+
+
+async def _pick_agent(window: Window, link: Link) -> str | None:
+    entries = [Entry(agent.name, agent.label) for agent in link.overview.agents]
+    current = window.current.thread.agent if window.current else None
+    return await Picker(window, "Agent", entries, current).show()
+
+
+@command("thread.new_anywhere", "New thread")
+async def new_thread(window: Window) -> None:
+    link = window.current.link if window.current else window.local
+    if (agent := await _pick_agent(window, link)) and (place := await pick_place(window)):
+        await _start_draft(window, *place, agent)
+
+
+def _has_begun(window: Window) -> str | None:
+    is_draft = window.current and window.current.thread.is_draft
+    return None if is_draft else "This thread has begun. Start a new task first."
+
+
+@command("draft.agent", "Change this task's agent", "f4", unavailable=_has_begun)
+async def change_agent(window: Window) -> None:
+    if (ref := window.current) and (agent := await _pick_agent(window, ref.link)):
+        await _start_draft(window, ref.link, ref.thread.directory, agent)
+
+
+@command("draft.directory", "Change this task's directory", "f5", unavailable=_has_begun)
+async def change_directory(window: Window) -> None:
+    if (ref := window.current) and (place := await pick_place(window)):
+        await _start_draft(window, *place, ref.thread.agent)
+
+
+async def go_to(window: Window, ref: ThreadRef) -> None:
+    window.screen.focus_composer()
+    if window.current is None or window.current.id != ref.id:
+        await window.open(ref)
+
+
+@command("threads.open", "Open", "enter", "threads", footer="Open", in_palette=False)
+async def open_highlighted(window: Window) -> None:
+    ref = window.screen.sidebar.highlighted
+    await (go_to(window, ref) if ref else new_task(window))
+
+
+@command("threads.down", "Next", "j down", "threads", in_palette=False)
+async def move_down(window: Window) -> None:
+    window.screen.sidebar.move(1)
+
+
+@command("threads.up", "Previous", "k up", "threads", in_palette=False)
+async def move_up(window: Window) -> None:
+    window.screen.sidebar.move(-1)
+
+
+@command("threads.page_down", "Page down", "pagedown", "threads", in_palette=False)
+async def page_down(window: Window) -> None:
+    window.screen.sidebar.move(window.screen.sidebar.page)
+
+
+@command("threads.page_up", "Page up", "pageup", "threads", in_palette=False)
+async def page_up(window: Window) -> None:
+    window.screen.sidebar.move(-window.screen.sidebar.page)
+
+
+def _not_begun(ref: ThreadRef) -> str | None:
+    return "Nothing has been sent yet." if ref.thread.is_draft else None
+
+
+@thread_command(
+    "thread.rename",
+    "Rename thread",
+    "r",
+    "threads",
+    needs="rename",
+    footer="Rename",
+    unavailable=_not_begun,
+)
+async def rename(window: Window, ref: ThreadRef) -> None:
+    if title := await TextPrompt(window, "Rename thread", ref.thread.title).show():
+        await ref.environment.rename(ref.id, title)
+
+
+@thread_command(
+    "thread.stop",
+    "Stop thread",
+    "x",
+    "threads",
+    needs="stop",
+    footer="Stop",
+    unavailable=lambda ref: (
+        "Already stopped." if ref.thread.status == "stopped" else _not_begun(ref)
+    ),
+)
+async def stop(window: Window, ref: ThreadRef) -> None:
+    window.start(ref.environment.stop(ref.id))
+
+
+@thread_command(
+    "thread.resume",
+    "Resume thread",
+    "R",
+    "threads",
+    needs="start",
+    footer="Resume",
+    unavailable=lambda ref: _not_begun(ref) if ref.thread.status == "stopped" else "Not stopped.",
+)
+async def resume(window: Window, ref: ThreadRef) -> None:
+    window.start(with_trust(window, ref, lambda: ref.environment.start(ref.id)))
+
+
+@thread_command(
+    "thread.close",
+    "Close thread",
+    "X",
+    "threads",
+    needs="close",
+    footer="Close",
+    unavailable=_not_begun,
+)
+async def close(window: Window, ref: ThreadRef) -> None:
+    blocks: list[Block] = [
+        Plain(ref.thread.title, "strong"),
+        Plain(
+            "This stops its agent and removes it from LinkCode. Your files, and the transcript"
+            f" that {ref.agent_label} keeps, stay as they are.",
+            "muted",
+        ),
+    ]
+    if await confirm(window, "Close this thread?", blocks, "Close it"):
+        await ref.environment.close(ref.id)
+
+
+@command(
+    "threads.leave", "Back to the composer", "escape", "threads", footer="Back", in_palette=False
+)
+async def leave(window: Window) -> None:
+    window.screen.focus_composer()

@@ -1,0 +1,99 @@
+"""The message editor."""
+
+from collections.abc import Callable, Sequence
+
+from textual.widgets import TextArea
+
+from linkcode_tui.model.text import unix_newlines, visible
+
+
+class Composer(TextArea):
+    def __init__(self) -> None:
+        super().__init__(id="composer", highlight_cursor_line=False)
+        self.cursor_blink = False  # a blinking cursor is all the output of an idle app
+        self.match_cursor_bracket = False
+        self.on_draft_change: Callable[[], None] = lambda: None
+        self.prompts: Sequence[str] = ()
+        """Earlier prompts, newest first."""
+        self._recalled: int | None = None
+        self._set_aside = ""
+
+    @property
+    def draft(self) -> str:
+        """What the user wrote, even while an earlier prompt is shown in its place."""
+        return self._set_aside if self._is_recalling else self.text
+
+    @property
+    def _is_recalling(self) -> bool:
+        return self._recalled is not None and self.text == self._prompt(self._recalled)
+
+    def _prompt(self, position: int) -> str | None:
+        return visible(self.prompts[position]) if position < len(self.prompts) else None
+
+    def offer_prompts(self, prompts: Sequence[str]) -> None:
+        if not self._is_recalling:
+            self.prompts = prompts
+
+    def type(self, text: str) -> None:
+        result = self.replace(visible(unix_newlines(text)), *self.selection)
+        self.move_cursor(result.end_location)
+
+    def rewrite(self, text: str) -> None:
+        """Replace everything, as one step that Ctrl+Z undoes."""
+        self.history.checkpoint()
+        self.select_all()
+        self.type(text)
+        self.history.checkpoint()
+
+    def reset(self, text: str = "") -> None:
+        """Start afresh, with nothing to undo."""
+        self._recalled = None
+        self.load_text(visible(text))
+        self.move_cursor(self.document.end)
+
+    def take(self) -> str:
+        """The text to send. A draft set aside for an earlier prompt comes back."""
+        text = self.text
+        self.reset(self._set_aside if self._recalled is not None else "")
+        self.prompts = [text, *(prompt for prompt in self.prompts if prompt != text)]
+        return text
+
+    def continue_line(self) -> bool:
+        """Turn a backslash before the cursor into a new line, if there is one."""
+        row, column = self.cursor_location
+        if not self.document[row][:column].endswith("\\"):
+            return False
+        self.delete((row, column - 1), (row, column))
+        self.type("\n")
+        return True
+
+    def action_cursor_up(self, select: bool = False) -> None:
+        at_top = self.navigator.is_first_wrapped_line(self.cursor_location)
+        older = self._recalled + 1 if self._recalled is not None and self._is_recalling else 0
+        if select or not (at_top or (self._is_recalling and self.cursor_at_end_of_text)):
+            super().action_cursor_up(select)
+        elif (prompt := self._prompt(older)) is not None:
+            self._set_aside, self._recalled = self.draft, older
+            self.rewrite(prompt)
+
+    def action_cursor_down(self, select: bool = False) -> None:
+        at_bottom = self.navigator.is_last_wrapped_line(self.cursor_location)
+        if select or not at_bottom or self._recalled is None or not self._is_recalling:
+            super().action_cursor_down(select)
+            return
+        self._recalled = self._recalled - 1 if self._recalled else None
+        newer = None if self._recalled is None else self._prompt(self._recalled)
+        self.rewrite(self._set_aside if newer is None else newer)
+
+    def on_text_area_changed(self) -> None:
+        self._fit()
+        self.on_draft_change()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._fit)
+
+    def _fit(self) -> None:
+        rows = max(1, min(self.wrapped_document.height, self.app.size.height // 3 - 2))
+        if self.size.height != rows:
+            self.styles.height = rows
+            self.call_after_refresh(self.scroll_cursor_visible)

@@ -1,0 +1,163 @@
+"""Numbered choices under a text, with nothing selected at first."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+from rich.segment import Segment
+from textual.timer import Timer
+from textual.widget import Widget
+
+from linkcode_tui.model.text import one_line
+from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
+from linkcode_tui.ui.dialogs.pager import PAGING_KEYS, Pager
+from linkcode_tui.ui.keyboard import Input, text_of
+from linkcode_tui.ui.lines import Runs
+from linkcode_tui.ui.painted import RowList
+from linkcode_tui.ui.routing import route_to_main_screen
+from linkcode_tui.ui.transcript.blocks import Block
+from linkcode_tui.ui.window import Window
+
+QUIET_SECONDS = 0.5
+_OWN_KEYS = ("enter", "up", "down", "left", "right", *PAGING_KEYS)
+
+
+class _Choices(RowList):
+    def __init__(self, labels: Sequence[str], multiple: bool, click: Callable[[int], None]) -> None:
+        super().__init__()
+        self.cursor = None
+        self.labels = labels
+        self.ticked: set[int] | None = set() if multiple else None
+        self.armed = True
+        self._click = click
+
+    @property
+    def count(self) -> int:
+        return len(self.labels)
+
+    def entry(self, index: int) -> list[tuple[Runs, Runs]]:
+        look = self.look
+        box = "" if self.ticked is None else "[x] " if index in self.ticked else "[ ] "
+        number = Segment(f" {index + 1}  ", look.accent if self.armed else look.border)
+        label = Segment(box + one_line(self.labels[index]), look.text if self.armed else look.muted)
+        return [([number, label], ())]
+
+    def clicked(self, index: int) -> None:
+        self._click(index)
+
+
+class ChoiceDialog(Dialog[list[int]]):
+    """A digit or an arrow selects, and Enter confirms. Gives the chosen positions."""
+
+    HINTS = "enter Confirm  esc Cancel"
+
+    def __init__(
+        self,
+        window: Window,
+        title: str,
+        blocks: Sequence[Block],
+        labels: Sequence[str],
+        *,
+        multiple: bool = False,
+    ) -> None:
+        super().__init__(window, title, f"digits Tick  {self.HINTS}" if multiple else self.HINTS)
+        self._pager = Pager(blocks)
+        self.choices = _Choices(labels, multiple, self._clicked)
+
+    def body(self) -> Iterable[Widget]:
+        yield self._pager
+        yield self.choices
+
+    def fit(self, width: int, height: int) -> None:
+        self.choices.styles.height = rows = max(1, min(self.choices.count, height - 2))
+        self._pager.fit(width, height - rows)
+
+    def position_for(self, event: Input) -> int | None:
+        digits = [str(number) for number in range(1, min(self.choices.count, 9) + 1)]
+        return digits.index(text) if key_of(event) and (text := text_of(event)) in digits else None
+
+    async def press(self, event: Input) -> None:
+        key = key_of(event)
+        if key in CANCEL_KEYS:
+            self.close(None)
+        elif key == "enter":
+            self._confirm()
+        elif key in ("up", "down"):
+            self.choices.move(1 if key == "down" else -1)
+        elif key in PAGING_KEYS:
+            self._pager.page(key)
+        elif (position := self.position_for(event)) is not None:
+            self._select(position)
+
+    def _select(self, position: int) -> None:
+        if self.choices.ticked is not None:
+            self.choices.ticked ^= {position}
+        self.choices.move_to(position)
+
+    def _confirm(self) -> None:
+        if self.choices.ticked:
+            self.close(sorted(self.choices.ticked))
+        elif self.choices.cursor is not None:
+            self.close([self.choices.cursor])
+
+    def _clicked(self, position: int) -> None:
+        if not self.choices.armed:
+            return
+        if position == self.choices.cursor and self.choices.ticked is None:
+            self._confirm()
+        else:
+            self._select(position)
+
+
+class GuardedDialog(ChoiceDialog):
+    """For approvals, which ordinary typing must never decide."""
+
+    HINTS = "enter Confirm  esc Later"
+
+    def on_mount(self) -> None:
+        self.add_class("-urgent")
+        self.choices.armed = False
+        self._armed_at = float("inf")
+        self._timer: Timer | None = None
+        self._digits = ""
+        self.refit()
+        self.call_after_refresh(self._wait_for_quiet)
+
+    def _wait_for_quiet(self) -> None:
+        def arm(armed: bool) -> None:
+            self.choices.armed = armed
+            self.choices.redraw()
+
+        if self._timer:
+            self._timer.stop()
+        arm(False)
+        self._armed_at = time.monotonic() + QUIET_SECONDS
+        self._timer = self.set_timer(QUIET_SECONDS, lambda: arm(True))
+
+    async def press(self, event: Input) -> None:
+        key, composer = key_of(event), self.window.screen.composer
+        is_digit = self.position_for(event) is not None
+        # By when the key arrived, since it may have waited in the queue.
+        is_armed = event.time >= self._armed_at
+        if is_armed and (is_digit or key in _OWN_KEYS):
+            self._digits += text_of(event) or ""
+            await super().press(event)
+            return
+        if key in CANCEL_KEYS:
+            self.close(None)
+            return
+        self.window.screen.focus_composer()
+        if key in _OWN_KEYS:
+            self._wait_for_quiet()
+            before = composer.text
+            await route_to_main_screen(self.window, event)
+            if composer.text != before:
+                self.close(None)
+            return
+        self.close(None)
+        if self._digits and text_of(event):
+            composer.type(self._digits)
+        await route_to_main_screen(self.window, event)
+
+
+async def confirm(window: Window, title: str, blocks: Sequence[Block], action: str) -> bool:
+    return await ChoiceDialog(window, title, blocks, [action, "Cancel"]).show() == [0]

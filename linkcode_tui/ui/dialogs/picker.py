@@ -1,0 +1,170 @@
+"""Typing a line, or choosing from a list that typing narrows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from rich.segment import Segment
+from textual.widget import Widget
+from textual.widgets import Input as Field
+
+from linkcode_tui.model.text import one_line, visible
+from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
+from linkcode_tui.ui.dialogs.pager import Pager
+from linkcode_tui.ui.keyboard import Input, run_editing_key, text_of
+from linkcode_tui.ui.lines import Runs
+from linkcode_tui.ui.painted import RowList
+from linkcode_tui.ui.transcript.items import verbatim
+from linkcode_tui.ui.window import Window
+
+T = TypeVar("T")
+
+MOST_ROWS = 18
+LONGEST_LINE = 8_000
+
+
+@dataclass(frozen=True)
+class Entry(Generic[T]):
+    value: T
+    label: str
+    detail: str = ""
+    note: str = ""
+    """At the right end, such as its key or its present value."""
+    unavailable: str | None = None
+
+
+def matching(entries: Sequence[Entry[T]], query: str) -> list[Entry[T]]:
+    """Those with every typed word. Labels that start with the query come first."""
+    start, words = query.casefold().strip(), query.casefold().split()
+    found = [e for e in entries if all(w in f"{e.label} {e.detail}".casefold() for w in words)]
+
+    def rank(entry: Entry[T]) -> tuple[bool, bool, bool]:
+        label = entry.label.casefold()
+        return not label.startswith(start), start not in label, bool(entry.unavailable)
+
+    return sorted(found, key=rank)
+
+
+class LineDialog(Dialog[T]):
+    """A dialog with one line to type in."""
+
+    def __init__(self, window: Window, title: str, hints: str, placeholder: str = "") -> None:
+        super().__init__(window, title, hints)
+        self.field = Field(placeholder=placeholder, select_on_focus=False)
+        self.field.cursor_blink = False
+
+    def set_text(self, text: str) -> None:
+        self.field.value = text
+        self.field.cursor_position = len(text)
+
+    async def edit(self, event: Input) -> None:
+        if (text := text_of(event)) is None:
+            await run_editing_key(self.field, key_of(event))
+        else:
+            line = visible(" ".join(text[:LONGEST_LINE].strip("\r\n").expandtabs(1).splitlines()))
+            self.field.replace(line, *self.field.selection)
+
+
+class TextPrompt(LineDialog[str]):
+    def __init__(
+        self, window: Window, title: str, value: str = "", *, note: str = "", secret: bool = False
+    ) -> None:
+        super().__init__(window, title, "enter Confirm  esc Cancel")
+        self.field.password = secret
+        self._value = visible(value)
+        self._note = Pager(verbatim(note, "muted", 1, at_words=True))
+
+    def body(self) -> Iterable[Widget]:
+        yield self._note
+        yield self.field
+
+    def fit(self, width: int, height: int) -> None:
+        self._note.fit(width, height - 2)
+
+    def on_mount(self) -> None:
+        self.set_text(self._value)
+        self.field.select_all()
+
+    async def press(self, event: Input) -> None:
+        if key_of(event) in CANCEL_KEYS:
+            self.close(None)
+        elif key_of(event) == "enter":
+            self.close(self.field.value)
+        else:
+            await self.edit(event)
+
+
+class _Entries(RowList):
+    def __init__(self, choose: Callable[[], None]) -> None:
+        super().__init__()
+        self.entries: Sequence[Entry[Any]] = ()
+        self._choose = choose
+
+    @property
+    def count(self) -> int:
+        return len(self.entries)
+
+    def entry(self, index: int) -> list[tuple[Runs, Runs]]:
+        look, entry = self.look, self.entries[index]
+        left = [
+            Segment(one_line(entry.label), look.muted if entry.unavailable else look.text),
+            Segment(f"  {one_line(entry.unavailable or entry.detail)}".rstrip(), look.muted),
+        ]
+        return [(left, [Segment(one_line(entry.note, 36), look.accent)])]
+
+    def clicked(self, index: int) -> None:
+        self.move_to(index)
+        self._choose()
+
+
+class Picker(LineDialog[T]):
+    HINTS = "enter Choose  esc Back"
+
+    def __init__(
+        self, window: Window, title: str, entries: Sequence[Entry[T]], start: T | None = None
+    ) -> None:
+        super().__init__(window, title, self.HINTS, "Type to filter")
+        self.add_class("-picker")
+        self.all_entries = entries
+        self.rows = _Entries(self.choose)
+        self.rows.entries = entries
+        self.rows.cursor = next((n for n, entry in enumerate(entries) if entry.value == start), 0)
+
+    def body(self) -> Iterable[Widget]:
+        yield self.field
+        yield self.rows
+
+    def fit(self, width: int, height: int) -> None:
+        self.rows.styles.height = max(1, min(self.rows.count, MOST_ROWS, height - 4))
+
+    @property
+    def highlighted(self) -> Entry[T] | None:
+        cursor = self.rows.cursor
+        return self.rows.entries[cursor] if cursor is not None and self.rows.count else None
+
+    def list_entries(self, entries: Sequence[Entry[T]]) -> None:
+        self.rows.entries = entries
+        self.refit()
+        self.rows.move_to(0)
+
+    def query_changed(self, query: str) -> None:
+        nothing: list[Entry[Any]] = [Entry(None, "Nothing matches", unavailable=" ")]
+        self.list_entries(matching(self.all_entries, query) or nothing)
+
+    def choose(self) -> None:
+        if (entry := self.highlighted) and not entry.unavailable:
+            self.close(entry.value)
+
+    async def press(self, event: Input) -> None:
+        key, page = key_of(event), self.rows.page
+        if key in CANCEL_KEYS:
+            self.close(None)
+        elif key == "enter":
+            self.choose()
+        elif step := {"up": -1, "down": 1, "pageup": -page, "pagedown": page}.get(key):
+            self.rows.move(step)
+        else:
+            before = self.field.value
+            await self.edit(event)
+            if self.field.value != before:
+                self.query_changed(self.field.value)

@@ -1,0 +1,55 @@
+"""Deciding what a key is for: a dialog, a command or the composer."""
+
+from textual import events
+
+from linkcode_tui.ui.dialogs.base import Dialog
+from linkcode_tui.ui.keyboard import Input, run_editing_key, text_of
+from linkcode_tui.ui.keymap import COMMANDS, Command, Scope
+from linkcode_tui.ui.window import Window
+
+
+def scope_of(window: Window) -> Scope:
+    screen = window.screen
+    if screen.focused is screen.sidebar:
+        return "threads"
+    return "conversation" if screen.focused is screen.transcript else "composer"
+
+
+def run_command(window: Window, command: Command) -> None:
+    if (reason := command.unavailable(window)) is not None:
+        if reason:
+            window.say(reason)
+        return
+
+    async def run() -> None:
+        await command.run(window)
+        window.refresh()
+
+    window.app.keyboard.hold_for(window.start(run()))
+
+
+async def route(window: Window, event: Input) -> None:
+    if not isinstance(dialog := window.app.screen, Dialog):
+        await route_to_main_screen(window, event)
+    elif isinstance(event, events.Key) and event.key in window.keymap.keys["app.quit"]:
+        dialog.close(None)
+        run_command(window, COMMANDS["app.quit"])
+    else:
+        await dialog.press(event)
+
+
+async def route_to_main_screen(window: Window, event: Input) -> None:
+    composer, scope, text = window.screen.composer, scope_of(window), text_of(event)
+    if isinstance(event, events.Key):
+        if scope == "composer" and text == "/" and not composer.text:
+            run_command(window, COMMANDS["palette.slash"])
+            return
+        is_typing = scope == "composer" and text is not None
+        if not is_typing and (command := window.keymap.find(event.key, scope)):
+            run_command(window, command)
+            return
+        if text is None and scope == "composer":
+            await run_editing_key(composer, event.key)
+    if text:
+        window.screen.focus_composer()
+        composer.type(text)

@@ -1,0 +1,1 @@
+"""The conversation pane: one widget that renders only the blocks in view."""

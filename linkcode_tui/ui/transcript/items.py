@@ -1,0 +1,176 @@
+"""Which blocks show an item."""
+
+import re
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from linkcode_tui.model.items import FileDiff, Item, Message, Notice, TodoList, ToolCall
+from linkcode_tui.model.text import duration, one_line, plural
+from linkcode_tui.ui.transcript.blocks import (
+    Block,
+    Checkbox,
+    DiffLines,
+    Divider,
+    Plain,
+    Prose,
+    Summary,
+    Tone,
+)
+from linkcode_tui.ui.transcript.code import language_of
+from linkcode_tui.ui.transcript.split import PIECE_LINES, Splitter, chunks
+
+FOLDED_DIFF_LINES = 8
+FOLDED_OUTPUT_LINES = 3
+FOLDED_PROMPT_LINES = 20
+FOLDED_PROMPT_CHARACTERS = 3_000
+INDENT = 4
+
+_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
+_TOOL_STATES = {"denied": "stopped", "cancelled": "stopped"}
+_TODO_STATES = {"pending": "idle", "in_progress": "running", "completed": "done"}
+
+DiffLine = tuple[int, str, str]
+
+
+class Showing(NamedTuple):
+    expanded: bool = False
+    awaits_answer: bool = False
+    expand_key: str = "^o"
+
+
+class MarkdownBlocks:
+    """The blocks of a Markdown text that may grow."""
+
+    def __init__(self) -> None:
+        self._splitter = Splitter()
+        self._blocks: list[Block] = []
+
+    def of(self, text: str, *, is_thought: bool = False) -> list[Block]:
+        kept, pieces = self._splitter.split(text)
+        fresh = enumerate(pieces[kept:], kept)
+        self._blocks[kept:] = (Prose(piece, number == 0, is_thought) for number, piece in fresh)
+        return self._blocks
+
+
+def blocks_of(item: Item, showing: Showing, markdown: MarkdownBlocks) -> list[Block]:
+    match item:
+        case ToolCall():
+            return list(_tool(item, showing))
+        case TodoList():
+            done = sum(todo.status == "completed" for todo in item.entries)
+            boxes = (Checkbox(_TODO_STATES[todo.status], todo.text) for todo in item.entries)
+            return [Plain(f"To do, {done} of {len(item.entries)} done", "strong"), *boxes]
+        case Notice(kind="compaction"):
+            return [Divider(item.text)]
+        case Notice():
+            tone: Tone = "bad" if item.kind == "error" else "muted"
+            lead = "Error: " if item.kind == "error" else "· "
+            hint = verbatim(item.hint, "muted", len(lead), at_words=True)
+            return [Plain(item.text, tone, lead, tone), *hint]
+        case Message(kind="user"):
+            return list(_prompt(item.text, showing))
+        case Message(kind="plan"):
+            return [Divider("Plan", "accent"), *markdown.of(item.text)]
+        case Message(kind="thinking") if showing.expanded:
+            return [Plain("Thinking", "muted"), *markdown.of(item.text, is_thought=True)]
+        case Message(kind="thinking"):
+            latest = item.text.rstrip().rpartition("\n")[2]
+            return [Plain(one_line(latest), "muted", "Thinking: ", max_rows=1)]
+    return markdown.of(item.text)
+
+
+def verbatim(
+    text: str, tone: Tone = "text", indent: int = 0, *, at_words: bool = False
+) -> list[Block]:
+    return [Plain(chunk, tone, " " * indent, at_words=at_words) for chunk in chunks(text)]
+
+
+def command_blocks(command: str, indent: int = 0) -> list[Block]:
+    return [
+        Plain(chunk, "strong", " " * indent + ("  " if number else "$ "), at_words=False)
+        for number, chunk in enumerate(chunks(command))
+    ]
+
+
+def _more(what: str, showing: Showing, indent: int = INDENT) -> Block:
+    return Plain(f"({what}, {showing.expand_key} expands)", "muted", " " * indent)
+
+
+def _prompt(text: str, showing: Showing) -> Iterator[Block]:
+    shown = text
+    if not showing.expanded:
+        shown = "\n".join(text[:FOLDED_PROMPT_CHARACTERS].split("\n")[:FOLDED_PROMPT_LINES])
+    for chunk in chunks(shown):
+        yield Plain(chunk, "strong", "▌ ", "accent", repeat_lead=True)
+    if shown != text:
+        yield _more(plural(len(text) - len(shown), "more character"), showing, 2)
+
+
+def _tool(call: ToolCall, showing: Showing) -> Iterator[Block]:
+    state, result = _TOOL_STATES.get(call.status, call.status), call.result
+    if call.status == "running" and showing.awaits_answer:
+        state, result = "awaiting_input", "asks"
+    elif call.status == "running":
+        result = duration(time.time() - call.started_at)
+    elif call.status != "done":
+        result = result or call.status
+    elif call.diffs:
+        added, removed = (sum(getattr(d, n) for d in call.diffs) for n in ("added", "removed"))
+        result = f"+{added} -{removed}"
+    yield Summary(state, call.name, call.text, result, 2 if call.parent_id else 0)
+
+    if showing.expanded:
+        is_command = call.action == "run"
+        yield from command_blocks(call.detail, INDENT) if is_command else ()
+        yield from () if is_command else verbatim(call.detail, "text", INDENT)
+        for diff in call.diffs:
+            yield from [Plain(diff.path, "muted", " " * INDENT)] if len(call.diffs) > 1 else ()
+            yield from diff_blocks(diff, INDENT)
+        yield from verbatim(call.output, "muted", INDENT)
+    elif call.status in ("failed", "denied") and call.output:
+        lines = call.output.split("\n")
+        # A command's verdict is at the end of its output; any other error leads with it.
+        shown = (
+            lines[-FOLDED_OUTPUT_LINES:] if call.action == "run" else lines[:FOLDED_OUTPUT_LINES]
+        )
+        preview = "\n".join(line[:500] for line in shown)
+        yield Plain(preview, "muted", " " * INDENT, max_rows=FOLDED_OUTPUT_LINES)
+        if hidden := len(lines) - len(shown):
+            yield _more(plural(hidden, "more line"), showing)
+    elif call.diffs:
+        yield from _folded_diffs(call.diffs, showing)
+
+
+def _folded_diffs(diffs: tuple[FileDiff, ...], showing: Showing) -> Iterator[Block]:
+    changed = (line for line in _diff_lines(diffs[0]) if line[1] in "+-")
+    shown = tuple(
+        (number, sign, text[:300])
+        for _, (number, sign, text) in zip(range(FOLDED_DIFF_LINES), changed, strict=False)
+    )
+    if shown:
+        number_width = len(str(max(number for number, *_ in shown)))
+        yield DiffLines(shown, language_of(diffs[0].path), number_width, INDENT)
+    if hidden := sum(diff.added + diff.removed for diff in diffs) - len(shown):
+        yield _more(plural(hidden, "more line"), showing)
+
+
+def _diff_lines(diff: FileDiff) -> Iterator[DiffLine]:
+    old = new = 1
+    for position, line in enumerate(diff.hunks.split("\n") if diff.hunks else ()):
+        if hunk := _HUNK.match(line):
+            old, new = int(hunk[1]), int(hunk[2])
+            yield from [(0, "@", "")] if position else ()
+            continue
+        sign = line[:1] or " "
+        yield old if sign == "-" else new, sign, line[1:]
+        old, new = old + (sign != "+"), new + (sign != "-")
+
+
+def diff_blocks(diff: FileDiff, indent: int = 0) -> list[Block]:
+    lines = tuple(_diff_lines(diff))
+    number_width = len(str(max((number for number, *_ in lines), default=0)))
+    return [
+        DiffLines(lines[start : start + PIECE_LINES], language_of(diff.path), number_width, indent)
+        for start in range(0, len(lines), PIECE_LINES)
+    ]
