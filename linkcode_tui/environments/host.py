@@ -66,9 +66,11 @@ class Host(Observer):
             self._changed.set()
             return self._is_needed()
 
+        if self._ending.is_set():
+            return False
         try:
             return asyncio.run_coroutine_threadsafe(release(), self._loop).result()
-        except (RuntimeError, concurrent.futures.CancelledError):  # it has ended already
+        except (RuntimeError, concurrent.futures.CancelledError):  # it was terminated meanwhile
             return False
 
     def terminate(self) -> None:
@@ -95,7 +97,8 @@ class Host(Observer):
         try:
             asyncio.run(self._serve())
         except Exception as error:
-            log.exception("The host failed")
+            if not isinstance(error, LinkCodeError):
+                log.exception("The host failed")
             if not self._ready.done():
                 self._lock.release()
                 if isinstance(error, OSError):

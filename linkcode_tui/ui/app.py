@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 class LinkCodeApp(App[Ending], inherit_bindings=False):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
+    TITLE = "LinkCode"
 
     def __init__(self, launch: Launch, hang_up: Callable[[], None] = lambda: None) -> None:
         super().__init__(driver_class=TerminalDriver)
@@ -56,7 +57,12 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
         self.window = assemble(self)
         gc.freeze()
         gc.enable()
-        await self.window.run()
+        # Shielded, because Textual cancels its workers before the last draft can be saved.
+        await asyncio.shield(self.window.begin())
+
+    async def on_unmount(self) -> None:
+        if self.window:
+            await self.window.end()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -78,12 +84,7 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
     def leave_soon(self) -> None:
         """For signal handlers and other threads."""
         if self._loop and not self._loop.is_closed():
-            self._loop.call_soon_threadsafe(self.call_later, self.leave)
-
-    async def leave(self, ending: Ending = Ending()) -> None:  # noqa: B008
-        if self.window:
-            await self.window.drafts.save_before_leaving()
-        self.exit(ending)
+            self._loop.call_soon_threadsafe(self.call_later, self.exit)
 
     def _fatal_error(self) -> None:
         """Textual would print every local variable, API keys included."""

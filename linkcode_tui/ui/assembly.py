@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from linkcode_tui.ui.attention import Attention
 from linkcode_tui.ui.chrome import Chrome
+from linkcode_tui.ui.keymap import COMMANDS
 from linkcode_tui.ui.navigation import Navigation
 from linkcode_tui.ui.preferences import Preferences
 from linkcode_tui.ui.reader import Reader
@@ -28,8 +29,11 @@ COMMAND_MODULES = (
     "palette",
     "general",
 )
-for _module in COMMAND_MODULES:
-    importlib.import_module(f"linkcode_tui.ui.commands.{_module}")
+_modules = [
+    importlib.import_module(f"linkcode_tui.ui.commands.{n}").__name__ for n in COMMAND_MODULES
+]
+for _command in sorted(COMMANDS.values(), key=lambda found: _modules.index(found.run.__module__)):
+    COMMANDS[_command.id] = COMMANDS.pop(_command.id)
 
 
 def assemble(app: LinkCodeApp) -> Window:

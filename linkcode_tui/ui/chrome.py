@@ -180,12 +180,12 @@ class Chrome(Feature):
 
     def _usage(self, thread: Thread) -> list[Segment]:
         usage, parts = thread.usage, []
-        if usage.context_tokens is not None and usage.context_limit:
+        if usage.context_tokens is not None and usage.context_limit and not thread.is_draft:
             share = usage.context_tokens / usage.context_limit
             style = self._look.warning if share > 0.8 else self._look.muted
             parts.append(Segment(f"context {share:.0%}", style))
         if usage.cost_usd:
-            parts.append(Segment(f"${usage.cost_usd:.2f}", self._look.muted))
+            parts.append(Segment(f"${max(usage.cost_usd, 0.01):.2f}", self._look.muted))
         return spaced(parts, self._look)
 
     def _notices(self, width: int) -> list[Strip]:

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from linkcode_tui.ui.window import Window
 
 SAVE_DELAY = 0.1
+LEAVING_SECONDS = 2
+# What a host has stored while a save is unconfirmed. No draft equals it.
+_IN_DOUBT = "\0"
 
 
 @dataclass
@@ -97,6 +100,14 @@ class Drafts:
         async with self._draft_of(ref).in_order:
             pass
 
+    async def all_sent(self) -> None:
+        """Give messages a moment to arrive. Those that do not are kept as drafts."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(LEAVING_SECONDS):
+                for draft in list(self._drafts.values()):
+                    async with draft.in_order:
+                        pass
+
     def link_updated(self, link: Link, changes: Changes | None) -> None:
         current = self._window.current
         if changes is None or current is None or (shown := self._shown) is None:
@@ -120,7 +131,7 @@ class Drafts:
     async def save_before_leaving(self) -> None:
         self._edited()
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._save(), 1)
+            await asyncio.wait_for(self._save(), LEAVING_SECONDS)
 
     def _draft_of(self, ref: ThreadRef) -> _Draft:
         place = ref.link, ref.thread.draft_key
@@ -162,6 +173,7 @@ class Drafts:
         async def save(draft: _Draft) -> None:
             text = draft.to_store
             if draft.stored not in (None, text):
+                draft.stored = _IN_DOUBT
                 with contextlib.suppress(LinkCodeError):  # tried again on the next change
                     await draft.link.environment.save_draft_text(draft.key, text)
                     draft.stored = text

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Input = events.Key | events.Paste
 
 # The longest that keys wait for a command which may yet open a dialog or another thread.
-PATIENCE_SECONDS = 0.5
+PATIENCE_SECONDS = 1
 
 
 def text_of(event: Input) -> str | None:
@@ -65,16 +65,28 @@ class Keyboard:
         if not self._holders:
             self._free.set()
 
+    async def drained(self) -> None:
+        """Wait until every key so far has had its effect."""
+        await self._queue.join()
+        await self._wait_for_holders()
+
     async def listen(self) -> None:
         while True:
-            event = await self._queue.get()
-            if self._route is None and (text := text_of(event)):
-                self._app.main.composer.type(text)
-                continue
-            await self._ready.wait()
-            if self._holders:
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._free.wait(), PATIENCE_SECONDS)
-                self._holders.clear()
-            assert self._route
-            await self._route(event)
+            await self._handle(await self._queue.get())
+            self._queue.task_done()
+
+    async def _handle(self, event: Input) -> None:
+        if self._route is None and (text := text_of(event)):
+            self._app.main.composer.type(text)
+            return
+        await self._ready.wait()
+        await self._wait_for_holders()
+        assert self._route
+        await self._route(event)
+
+    async def _wait_for_holders(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while self._holders:
+                    await self._free.wait()
+        self._holders.clear()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -74,6 +75,7 @@ def thread_command(
 
     def register(run: RunOnThread) -> RunOnThread:
         @command(id, title, keys, scope, footer=footer, unavailable=reason)
+        @functools.wraps(run, assigned=["__module__"])
         async def run_on_target(window: Window) -> None:
             if window.target:
                 await run(window, window.target)

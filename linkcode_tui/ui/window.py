@@ -50,12 +50,14 @@ class Window:
         self.features: list[Feature] = []
         self._tasks = Tasks()
 
-    async def run(self) -> None:
-        try:
-            await self.local.keep_up()
-        finally:
-            self._tasks.cancel()
-            await self._tasks.wait()
+    def begin(self) -> asyncio.Task[None]:
+        return self._tasks.start(self.local.keep_up())
+
+    async def end(self) -> None:
+        self.features = []
+        await self.drafts.save_before_leaving()
+        self._tasks.cancel()
+        await self._tasks.wait()
 
     @property
     def settings(self) -> Settings:

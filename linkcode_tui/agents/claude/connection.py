@@ -59,7 +59,6 @@ class ClaudeConnection:
         client.options = ClaudeAgentOptions(
             can_use_tool=permissions.decide,
             hooks={"PreToolUse": [HookMatcher("Bash|Monitor", [permissions.before_command])]},
-            ask_when_auto_mode_cannot_check=True,
         )
         self._tasks = Tasks()
         self._reader: asyncio.Task[None] | None = None

@@ -80,16 +80,18 @@ async def show_help(window: Window) -> None:
 
 @command("app.quit", "Quit", "ctrl+q")
 async def quit_app(window: Window) -> None:
+    await window.drafts.all_sent()
+    await window.catch_up()
     working = [ref for ref in window.threads(lambda thread: thread.at_work) if ref.link.online]
     if not working or window.app.launch.is_demo:
-        await window.app.leave()
+        window.app.exit()
         return
     blocks = [Summary(ref.state, "", ref.thread.title, ref.link.name) for ref in working]
     labels = ["Quit and leave them running", "Stop them and quit", "Stay"]
     title = f"{plural(len(working), 'thread')} still at work"
     match await ChoiceDialog(window, title, blocks, labels).show():
         case [0]:
-            await window.app.leave(Ending("Your agents go on working. Run linkcode to come back."))
+            window.app.exit(Ending("Your agents go on working. Run linkcode to come back."))
         case [1]:
             await asyncio.gather(*(ref.environment.stop(ref.id) for ref in working))
-            await window.app.leave()
+            window.app.exit()

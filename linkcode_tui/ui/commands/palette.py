@@ -13,6 +13,9 @@ from linkcode_tui.ui.window import Window
 
 Choice = Command | ThreadRef
 
+# What Enter runs when nothing is typed, so it must be harmless.
+_FIRST = "thread.new_anywhere"
+
 
 def _commands(window: Window) -> list[Entry[Choice]]:
     def key(found: Command) -> str:
@@ -24,7 +27,7 @@ def _commands(window: Window) -> list[Entry[Choice]]:
         for found in COMMANDS.values()
         if found.in_palette
     ]
-    return sorted(entries, key=lambda entry: bool(entry.unavailable))
+    return sorted(entries, key=lambda e: (bool(e.unavailable), e.value is not COMMANDS[_FIRST]))
 
 
 def _threads(refs: Sequence[ThreadRef]) -> list[Entry[Choice]]:

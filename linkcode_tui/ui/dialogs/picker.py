@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from rich.segment import Segment
+from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input as Field
 
@@ -19,7 +20,7 @@ from linkcode_tui.ui.window import Window
 
 T = TypeVar("T")
 
-MOST_ROWS = 18
+MOST_ROWS = 22
 LONGEST_LINE = 8_000
 
 
@@ -38,9 +39,14 @@ def matching(entries: Sequence[Entry[T]], query: str) -> list[Entry[T]]:
     start, words = query.casefold().strip(), query.casefold().split()
     found = [e for e in entries if all(w in f"{e.label} {e.detail}".casefold() for w in words)]
 
-    def rank(entry: Entry[T]) -> tuple[bool, bool, bool]:
+    def rank(entry: Entry[T]) -> tuple[bool, ...]:
         label = entry.label.casefold()
-        return not label.startswith(start), start not in label, bool(entry.unavailable)
+        return (
+            label != start,
+            not label.startswith(start),
+            start not in label,
+            bool(entry.unavailable),
+        )
 
     return sorted(found, key=rank)
 
@@ -135,7 +141,9 @@ class Picker(LineDialog[T]):
         yield self.rows
 
     def fit(self, width: int, height: int) -> None:
-        self.rows.styles.height = max(1, min(self.rows.count, MOST_ROWS, height - 4))
+        self.rows.styles.height = shown = max(1, min(self.rows.count, MOST_ROWS, height - 4))
+        more = f"{shown} of {self.rows.count:,} shown  " if shown < self.rows.count else ""
+        self.frame.border_subtitle = Content(more + self.HINTS)
 
     @property
     def highlighted(self) -> Entry[T] | None:

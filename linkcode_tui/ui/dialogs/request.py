@@ -61,7 +61,7 @@ def _blocks(ref: ThreadRef, request: Request) -> list[Block]:
     home = ref.link.greeting.home if ref.link.greeting else ""
     machine = f" on {ref.link.name}" if ref.link.name else ""
     blocks.append(Plain(f"in {path_within(ref.thread.directory, home, '~/')}{machine}", "muted"))
-    return [*blocks, *verbatim(request.reason, "warning", at_words=True)]
+    return [*blocks, *verbatim(one_line(request.reason), "warning", at_words=True)]
 
 
 async def _reply(

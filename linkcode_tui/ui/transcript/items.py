@@ -18,7 +18,7 @@ from linkcode_tui.ui.transcript.blocks import (
     Tone,
 )
 from linkcode_tui.ui.transcript.code import language_of
-from linkcode_tui.ui.transcript.split import PIECE_LINES, Splitter, chunks
+from linkcode_tui.ui.transcript.split import PIECE_CHARACTERS, PIECE_LINES, Splitter, chunks
 
 FOLDED_DIFF_LINES = 8
 FOLDED_OUTPUT_LINES = 3
@@ -87,10 +87,15 @@ def verbatim(
 
 
 def command_blocks(command: str, indent: int = 0) -> list[Block]:
-    return [
-        Plain(chunk, "strong", " " * indent + ("  " if number else "$ "), at_words=False)
-        for number, chunk in enumerate(chunks(command))
-    ]
+    """Each real line has a prompt before it, so that it cannot pass for a wrapped one."""
+    blocks: list[Block] = []
+    for number, line in enumerate(command.split("\n") if command else ()):
+        for start in range(0, len(line) or 1, PIECE_CHARACTERS):
+            lead = " " * indent + ("  " if start else "> " if number else "$ ")
+            blocks.append(
+                Plain(line[start : start + PIECE_CHARACTERS], "strong", lead, at_words=False)
+            )
+    return blocks
 
 
 def _more(what: str, showing: Showing, indent: int = INDENT) -> Block:

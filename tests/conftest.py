@@ -1,0 +1,53 @@
+import os
+from unittest import mock
+
+import pytest
+
+from tests.support.machine import Machine
+from tests.support.terminals import Pty, Tmux
+from tests.support.ui import opened
+
+_TEST_RUN_VARIABLES = ("CI", "PYTEST_CURRENT_TEST", "TEXTUAL_SNAPSHOT_TEMPDIR")
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """The app in this process sees the same clean environment as the commands that it starts."""
+    machine = Machine(tmp_path)
+    kept = {name: os.environ[name] for name in _TEST_RUN_VARIABLES if name in os.environ}
+    with mock.patch.dict(os.environ, machine.variables | kept, clear=True):
+        yield machine
+    machine.close()
+    assert "Traceback" not in machine.log or machine.expects_tracebacks, machine.log
+
+
+@pytest.fixture
+def model(machine):
+    return machine.model
+
+
+@pytest.fixture
+async def ui(machine):
+    async with opened(machine) as ui:
+        yield ui
+
+
+@pytest.fixture
+def tmux(machine):
+    terminal = Tmux(machine)
+    yield terminal
+    terminal.close()
+
+
+@pytest.fixture
+def window(machine):
+    """Opens the app on a pty."""
+    terminals = []
+
+    def open_window(*arguments, **options):
+        terminals.append(Pty(machine, *arguments, **options))
+        return terminals[-1]
+
+    yield open_window
+    for terminal in terminals:
+        terminal.hang_up()

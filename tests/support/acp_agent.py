@@ -1,0 +1,108 @@
+"""An ACP agent for what no real one does on demand: old protocol forms, and misbehaving."""
+
+import json
+import os
+import sys
+
+SESSION = "only-session"
+state = {"mode": "default", "model": "small"}
+
+
+def send(**fields):
+    print(json.dumps({"jsonrpc": "2.0", **fields}), flush=True)
+
+
+def update(kind, /, **fields):
+    change = {"sessionUpdate": kind, **fields}
+    send(method="session/update", params={"sessionId": SESSION, "update": change})
+
+
+def say(words, kind="agent_message_chunk"):
+    update(kind, content={"type": "text", "text": words})
+
+
+def session():
+    modes = [{"id": "default", "name": "Careful"}, {"id": "yolo", "name": "Reckless"}]
+    models = [{"modelId": "small", "name": "Small"}, {"modelId": "large", "name": "Large"}]
+    return {
+        "sessionId": SESSION,
+        "modes": {"currentModeId": state["mode"], "availableModes": modes},
+        "models": {"currentModelId": state["model"], "availableModels": models},
+    }
+
+
+def ask(commands):
+    kinds = ("allow_always", "allow_once", "reject_once")
+    options = [{"optionId": kind, "name": kind, "kind": kind} for kind in kinds]
+    for number, command in enumerate(commands):
+        call = {"toolCallId": f"call-{number}", "kind": "execute", "rawInput": {"command": command}}
+        params = {"sessionId": SESSION, "toolCall": call, "options": options}
+        send(id=number, method="session/request_permission", params=params)
+    outcomes = []
+    while len(outcomes) < len(commands):
+        if reply := json.loads(sys.stdin.readline()).get("result"):
+            outcomes.append(reply["outcome"].get("optionId", "cancelled"))
+    say("outcomes: " + " ".join(outcomes))
+
+
+def turn(prompt):
+    verb, _, rest = prompt.partition(" ")
+    match verb:
+        case "say":
+            say(json.loads(rest))
+        case "state":
+            say(f"{state['mode']} {state['model']} key={os.environ.get('ANTHROPIC_API_KEY')}")
+        case "ask":
+            ask(json.loads(rest))
+        case "many":
+            for number in range(int(rest)):
+                content = {"type": "text", "text": f"message {number} " + "filler " * 20}
+                update("agent_message_chunk", messageId=str(number), content=content)
+        case "drip":
+            while not os.path.exists(rest):
+                update("agent_message_chunk", content={"type": "text", "text": "drip\n\n"})
+                os.system("sleep 0.02")
+        case "work":
+            say("pondering", "agent_thought_chunk")
+            update("plan", entries=[{"content": "Mend it", "status": "in_progress"}])
+            diff = {"type": "diff", "path": f"{os.getcwd()}/a.py", "oldText": "x = 1\n"}
+            update("tool_call", toolCallId="edit", kind="edit", title="Edit a.py")
+            content = [diff | {"newText": "x = 2\n"}]
+            update("tool_call_update", toolCallId="edit", status="completed", content=content)
+            command = {"command": ["bash", "-lc", "make test"]}
+            update("tool_call", toolCallId="never-ends", kind="execute", rawInput=command)
+        case "garbage":
+            sys.stdout.buffer.write(b"not json \xff\xfe\n[1, 2]\n")
+            update("from_the_future")
+            update("agent_message_chunk")
+            send(id=99, method="fs/read_text_file", params={})
+            say("still here \ud83d")
+        case "flood":
+            while True:
+                sys.stdout.write("x" * (1 << 20))
+        case "crash":
+            sys.exit("out of cheese")
+    return {"stopReason": "end_turn"}
+
+
+for line in iter(sys.stdin.readline, ""):
+    message = json.loads(line)
+    params, result = message.get("params"), {}
+    match message.get("method"):
+        case "initialize":
+            capabilities = {"loadSession": "--forgetful" not in sys.argv}
+            result = {"protocolVersion": 1, "agentCapabilities": capabilities}
+        case "session/new":
+            result = session()
+        case "session/load":
+            say("a replay of what is already stored")
+            result = session()
+        case "session/set_mode":
+            state["mode"] = params["modeId"]
+        case "session/set_model":
+            state["model"] = params["modelId"]
+        case "session/prompt":
+            result = turn(params["prompt"][0]["text"])
+        case _:
+            continue
+    send(id=message["id"], result=result)

@@ -1,0 +1,83 @@
+"""A scripted model for the real agents. The newest prompt picks the reply:
+
+say: TEXT          stream TEXT
+think: TEXT        think TEXT, then answer
+hold: NAME         stream "before NAME", wait for `release(NAME)`, then "after NAME"
+words: N           N numbered words, 200 a second
+recall             list the earlier prompts
+bash: COMMAND      call Bash
+write: PATH        call Write
+fail: STATUS       answer with that HTTP error
+a key of `scenes`  the replies stored there, one for each step
+"""
+
+import collections
+import itertools
+import threading
+
+from linkcode_tui.demo.model_api import ModelApi, Reply, text, thinking, tool, words_per_second
+from tests.support.waiting import PATIENCE
+
+
+class Model:
+    def __init__(self, project):
+        self.project = project
+        self.exchanges = []
+        self.scenes = {}
+        self._gates = collections.defaultdict(threading.Event)
+        self.api = ModelApi(self._reply)
+
+    def close(self):
+        for gate in list(self._gates.values()):
+            gate.set()
+        self.api.close()
+
+    def release(self, name):
+        self._gates[name].set()
+
+    def held(self, name, *blocks):
+        """A reply that stops after its second word until `name` is released."""
+        gate, words = self._gates[name], itertools.count(1)
+        blocks = text(f"before {name} after {name}"), *blocks
+        return Reply(blocks, pause=lambda: next(words) == 2 and gate.wait(2 * PATIENCE))
+
+    def requests_for(self, prompt):
+        return [found for found in self.exchanges if found.prompts[-1:] == (prompt,)]
+
+    def selection_for(self, prompt):
+        body = self.requests_for(prompt)[-1].body
+        return body["model"], body.get("output_config", {}).get("effort")
+
+    def heard(self, words):
+        return any(words in str(found.body["messages"]) for found in self.exchanges)
+
+    def _reply(self, exchange):
+        self.exchanges.append(exchange)
+        prompt = exchange.prompts[-1] if exchange.prompts else ""
+        if "create a detailed summary of the conversation" in prompt:
+            return Reply((text("<summary>So far, so good.</summary>"),))
+        steps = self.scenes.get(prompt) or self._steps(prompt, exchange.prompts[:-1])
+        step = steps[exchange.step] if exchange.step < len(steps) else text("finished")
+        return step if isinstance(step, Reply) else Reply((step,))
+
+    def _steps(self, prompt, earlier):
+        verb, _, rest = (part.strip() for part in prompt.partition(":"))
+        match verb:
+            case "say":
+                return [text(rest)]
+            case "think":
+                return [Reply((thinking(rest), text("thought it over")))]
+            case "hold":
+                return [self.held(rest)]
+            case "words":
+                words = " ".join(f"w{number}" for number in range(int(rest)))
+                return [Reply((text(words),), pause=words_per_second(200))]
+            case "recall":
+                return [text("I recall " + " / ".join(earlier))]
+            case "bash":
+                return [tool("Bash", command=rest)]
+            case "write":
+                return [tool("Write", file_path=str(self.project / rest), content="written\n")]
+            case "fail":
+                return [Reply(status=int(rest))]
+        return [text("ok")]

@@ -1,0 +1,155 @@
+"""The installed command, with real key presses, in default tmux."""
+
+from linkcode_tui.agents.claude.adapter import bundled_program
+from linkcode_tui.demo.model_api import text
+from tests.support.waiting import until
+
+
+def test_prompt_stream_approve_quit_reopen_and_continue(tmux, machine):
+    tmux.launch()
+    tmux.shows("What should Claude Code do")
+    tmux.send("write: notes.txt")
+    tmux.answer(1)
+    tmux.shows("✓ Write notes.txt", "◦ Idle")
+    assert (machine.project / "notes.txt").read_text() == "written\n"
+    tmux.type("\x11")
+    tmux.shows("exit=0")
+    assert not machine.agents() and not machine.host()
+
+    tmux.launch()
+    tmux.shows("▪ Stopped")
+    tmux.send("recall")
+    tmux.shows("I recall write: notes.txt")
+
+
+def test_new_line_keys_and_pastes_leave_one_unsent_draft(tmux, machine):
+    tmux.launch()
+    tmux.shows("Ask permissions")
+    for keys, line in [
+        ("a\n", "a"),
+        ("b\x1b[13;2u", "b"),
+        ("c\\\r", "c"),
+        ("one\rtwo\rthree", "three"),
+        ("\x1b[200~\rfour\rfive\x1b[201~", "five"),
+    ]:
+        tmux.type(keys)
+        tmux.shows(f"┃ {line} ")
+    tmux.shows(*(f"┃ {line} " for line in ("a", "b", "c", "one", "two", "three", "four")))
+    assert machine.json("list") == []
+
+
+def test_a_draft_survives_kill_9_and_the_terminal_is_put_back(tmux, machine):
+    machine.cli("run", "say: earlier")
+    tmux.launch()
+    tmux.shows("▪ Stopped")
+    tmux.type("not sent yet")
+    wal = machine.paths.database.with_suffix(".db-wal")
+    until(lambda: b"not sent yet" in wal.read_bytes())
+    machine.host().kill()
+    tmux.shows("exit=137")
+    tmux.launch()
+    tmux.shows("say: earlier", "┃ not sent yet")
+
+
+def test_quitting_can_leave_agents_running_or_stop_them(tmux, machine, model):
+    tmux.launch()
+    tmux.shows("Ask permissions")
+    tmux.send("hold: it")
+    tmux.shows("before it")
+    agents = machine.agents()
+    tmux.type("\x11")
+    tmux.shows("1 thread still at work")
+    tmux.type("1\r")
+    tmux.shows("exit=0", "Your agents go on working")
+
+    tmux.launch()
+    tmux.shows("▸ Running", "before it")
+    assert machine.agents() == agents
+    tmux.type("\x11")
+    tmux.shows("still at work")
+    tmux.type("2\r")
+    tmux.shows("exit=0")
+    until(lambda: not machine.agents() and not machine.host())
+
+
+def test_copying_reaches_tmux_and_shows_the_text_until_confirmed(tmux, machine, model):
+    model.scenes["code"] = [text("Run this:\n\n```sh\nmake all\n```")]
+    machine.cli("run", "code")
+    tmux.launch()
+    tmux.shows("make all")
+    tmux.type("\x1b[Z")
+    tmux.shows("c Copy code")
+    tmux.type("c")
+    tmux.shows("\nmake all\n", "If it did not arrive, select it above")
+    assert tmux.run("show-buffer") == "make all"
+    tmux.type("y\r")
+    until(machine.paths.config_file.exists)
+    tmux.shows("c Copy code")
+    until(lambda: tmux.type("y") or "Sent to your terminal's clipboard" in tmux.text)
+    assert tmux.run("show-buffer").startswith("Run this:\n\n```sh")
+
+
+def test_a_request_in_a_background_window_rings_and_sets_the_title(tmux, machine):
+    tmux.launch()
+    tmux.shows("Ask permissions")
+    tmux.run("new-window")
+    machine.cli("run", "bash: touch made", status=3)
+    state = lambda: tmux.run("display", "-p", "-t", ":0", "#{window_bell_flag} #{pane_title}")  # noqa: E731
+    until(lambda: state() == "1 (1) LinkCode\n", state)
+
+
+def test_sign_in_hands_the_terminal_to_the_programs_own_login(tmux, machine):
+    tmux.launch()
+    tmux.shows("Ask permissions")
+    tmux.type("\x0bSign in\r")
+    tmux.shows("oauth")
+    [login] = machine.running("auth login")
+    assert login.exe() == bundled_program()
+    tmux.type("\x03")
+    until(lambda: "Press Enter" in tmux.text or "Describe a task" in tmux.text, lambda: tmux.text)
+    tmux.type("\r")
+    tmux.shows("Describe a task")
+
+
+def test_a_thread_appears_in_the_plain_resume_picker(tmux, machine):
+    machine.cli("run", "say: findable")
+    accepted = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["made-up-key"]},
+        "projects": {str(machine.project): {"hasTrustDialogAccepted": True}},
+    }
+    machine.write(".claude.json", accepted)
+    tmux.type(f"{bundled_program()} --resume\r")
+    tmux.shows("say: findable")
+
+
+def test_run_asks_at_a_terminal(tmux, machine):
+    tmux.launch("run", "'bash: touch made'")
+    tmux.shows("$ touch made", "Choose 1-4:")
+    tmux.type("\r")
+    until(lambda: tmux.text.count("Choose 1-4:") == 2)
+    tmux.type("1\r")
+    tmux.shows("finished", "exit=0")
+    assert (machine.project / "made").exists()
+
+
+def test_ctrl_c_interrupts_run(tmux, machine):
+    tmux.launch("run", "'hold: it'")
+    tmux.shows("before it")
+    tmux.type("\x03")
+    until(lambda: not machine.agents() and not machine.host())
+    assert machine.texts(machine.json("list")[0])[-1] == "Interrupted."
+
+
+def test_the_demo_needs_no_account_and_leaves_nothing_behind(tmux, machine, model):
+    (scratch := machine.home / "scratch").mkdir()
+    tmux.type(f"export TMPDIR={scratch}; unset ANTHROPIC_API_KEY\r")
+    tmux.launch("demo")
+    tmux.shows("Demo: scripted model", "Tag the release", "Make this edit?")
+    tmux.answer(1)
+    tmux.shows("$ sh check.sh")
+    tmux.answer(1)
+    tmux.shows("Another thread is waiting for you")
+    tmux.type("\x11")
+    tmux.shows("exit=0")
+    assert not list(scratch.iterdir()) and not machine.paths.data.exists() and not model.exchanges

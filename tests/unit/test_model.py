@@ -1,0 +1,95 @@
+import itertools
+import random
+import unicodedata
+
+import pytest
+
+from linkcode_tui.git.repository import project_of
+from linkcode_tui.model.diffs import diff_texts
+from linkcode_tui.model.selection import Pick, Selection, carry_over
+from linkcode_tui.model.text import one_line, shorten, visible
+from linkcode_tui.model.threads import status_of
+
+
+@pytest.mark.parametrize(
+    ("process", "in_turn", "requests", "status"),
+    [
+        ("absent", True, 1, "stopped"),
+        ("starting", False, 0, "starting"),
+        ("ready", False, 0, "idle"),
+        ("ready", True, 0, "running"),
+        ("ready", True, 2, "awaiting_input"),
+        ("ready", False, 1, "awaiting_input"),
+    ],
+)
+def test_status(process, in_turn, requests, status):
+    assert status_of(process, in_turn=in_turn, pending_requests=requests) == status
+
+
+def test_what_a_new_thread_carries_over():
+    policies = ["ask", "plan", "bypass", "an-agents-own-mode"]
+    for policy, agent, directory, default, from_cli in itertools.product(
+        policies, "ab", "xy", [None, "default"], [False, True]
+    ):
+        before = Pick(
+            selection=Selection(model="m", effort="e", policy=policy), agent="a", directory="x"
+        )
+        after = carry_over(
+            before, agent=agent, directory=directory, workspace_model=default, from_cli=from_cli
+        )
+        may_be_loose = (agent, directory, from_cli) == ("a", "x", False)
+        assert after.policy == (policy if policy in ("ask", "plan") or may_be_loose else None)
+        assert after.model == (default or ("m" if agent == "a" else None))
+        assert after.effort == ("e" if agent == "a" else None)
+
+
+def test_visible_text_has_no_controls_or_direction_overrides():
+    shown = visible("".join(map(chr, range(0x10000))))
+    assert {c for c in shown if unicodedata.category(c) in ("Cc", "Cs")} == {"\t", "\n"}
+    overrides = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+    assert not overrides & set(map(unicodedata.bidirectional, shown))
+    assert visible(shown) == shown and visible("👩‍💻 é ⚠️") == "👩‍💻 é ⚠️"
+
+
+def test_shortening_keeps_both_ends():
+    assert shorten("a" + "-" * 1000 + "z", 4) == "a-\n… 998 characters left out …\n-z"
+    assert one_line("\n  two\twords \n more", 10) == "two words…"
+
+
+def apply_hunks(old, hunks):
+    result, position = [], 0
+    for line in hunks.split("\n") if hunks else ():
+        if line.startswith("@@"):
+            start = int(line.split()[1][1:]) - 1
+            result, position = result + old[position:start], start
+        elif line[0] == "+":
+            result.append(line[1:])
+        else:
+            assert old[position] == line[1:]
+            result += [line[1:]] * (line[0] == " ")
+            position += 1
+    return result + old[position:]
+
+
+def test_a_diff_turns_the_old_text_into_the_new():
+    rng = random.Random(2)
+    for _ in range(500):
+        old = rng.choices(["a", "b", "c", "+d", "-e"], k=rng.randint(0, 40))
+        new = [
+            kept for line in old for kept in rng.choices([[line], [], ["x", line]], [20, 1, 1])[0]
+        ]
+        diff = diff_texts("f", "\r\n".join(old), "\n".join(new))
+        assert apply_hunks(old, diff.hunks) == new
+        assert diff.added - diff.removed == len(new) - len(old)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "git@Forge.test:Team/app.git",
+        "ssh://git@forge.test:2222/team/app",
+        "https://me:secret@forge.test/team/app.git/",
+    ],
+)
+def test_one_project_under_any_address(url):
+    assert project_of(url) == "forge.test/team/app"
