@@ -11,7 +11,7 @@ from textual.timer import Timer
 
 from linkcode_tui.model.changes import Changes
 from linkcode_tui.model.selection import Setting
-from linkcode_tui.model.text import duration, one_line, path_within, plural, visible
+from linkcode_tui.model.text import duration, one_line, plural, visible
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.ui.edges import edge
 from linkcode_tui.ui.keymap import COMMANDS
@@ -147,9 +147,9 @@ class Chrome(Feature):
         return edge(pane, self._look, width, top=True, left=title, right=self._status())
 
     def _place(self) -> list[Segment]:
-        if (ref := self.window.current) is None or ref.link.greeting is None:
+        if (ref := self.window.current) is None:
             return []
-        place = path_within(ref.thread.directory, ref.link.greeting.home, "~/")
+        place = ref.link.short(ref.thread.directory)
         parts = (place, ref.thread.branch or "")
         return spaced([Segment(part, self._look.muted) for part in parts], self._look)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from linkcode_tui.model.changes import Changes, Greeting, Overview
 from linkcode_tui.model.errors import Disconnected, LinkCodeError
+from linkcode_tui.model.text import path_within
 
 if TYPE_CHECKING:
     from linkcode_tui.environments.channel import Channel
@@ -56,6 +57,10 @@ class Link:
         if self._channel is None:
             raise Disconnected(f"{self.label} is offline.", "LinkCode keeps trying to reach it.")
         return self._channel.environment
+
+    def short(self, path: str) -> str:
+        """With `~` for the home directory there."""
+        return path_within(path, self.greeting.home, "~/") if self.greeting else path
 
     def agent(self, name: str) -> AgentInfo | None:
         return next((agent for agent in self.overview.agents if agent.name == name), None)

@@ -4,7 +4,7 @@ from rich.segment import Segment
 from textual.strip import Strip
 
 from linkcode_tui.model.changes import Changes
-from linkcode_tui.model.text import path_within, visible
+from linkcode_tui.model.text import visible
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.ui.lines import hang, wrap
 from linkcode_tui.ui.link import Link, ThreadRef
@@ -90,10 +90,10 @@ class Reader(Feature):
 
     def _welcome(self, width: int, height: int) -> list[Strip]:
         window, look, ref = self.window, self.window.app.look, self.window.current
-        if ref is None or not ref.thread.is_draft or ref.link.greeting is None:
+        if ref is None or not ref.thread.is_draft:
             return []
         room = min(WELCOME_WIDTH, width - 2)
-        place = path_within(ref.thread.directory, ref.link.greeting.home, "~/")
+        place = ref.link.short(ref.thread.directory)
         place = f"{ref.link.name}:{place}" if ref.link.name else place
         heading = [
             Segment(f"What should {visible(ref.agent_label)} do in ", look.strong),

@@ -73,7 +73,10 @@ async def show_help(window: Window) -> None:
         ]
     blocks.append(Plain("Status", "strong"))
     blocks += [Summary(state, "", words, indent=2) for state, words in _STATES.items()]
-    palette, file = window.keymap.label("palette.open"), window.local.overview.config_file
+    palette, file = (
+        window.keymap.label("palette.open"),
+        window.local.short(window.local.overview.config_file),
+    )
     blocks += [Block(), Plain(f"{palette} lists every command. Settings are in {file}.", "muted")]
     await Reading(window, "Help", blocks).show()
 

@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 from linkcode_tui.model.agents import AgentInfo
-from linkcode_tui.model.text import path_within
 from linkcode_tui.model.threads import Workspace
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.menu import Action, choose_action, menu
@@ -45,10 +44,6 @@ def _projects(window: Window) -> list[tuple[Link, Workspace]]:
     return [(link, w) for link, w in known if w.remote is None or homes[w.remote] is link]
 
 
-def _short_path(link: Link, directory: str) -> str:
-    return path_within(directory, link.greeting.home if link.greeting else "", "~/")
-
-
 def _machine_note(window: Window, link: Link) -> str:
     return link.label if len(window.links) > 1 else ""
 
@@ -69,7 +64,7 @@ async def pick_place(window: Window) -> Place | None:
         Entry(
             Place(link, w.directory),
             w.name,
-            _short_path(link, w.directory),
+            link.short(w.directory),
             _machine_note(window, link),
         )
         for link, w in _projects(window)
@@ -155,7 +150,7 @@ async def manage_workspaces(window: Window) -> None:
             Entry(
                 partial(_manage, window, link, workspace),
                 workspace.name,
-                _short_path(link, workspace.directory),
+                link.short(workspace.directory),
                 _machine_note(window, link),
             )
             for link, workspace in _by_recent_use(_online(window))

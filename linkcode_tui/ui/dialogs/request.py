@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from weakref import WeakSet
 
 from linkcode_tui.model.requests import Answer, Question, Request
-from linkcode_tui.model.text import one_line, path_within
+from linkcode_tui.model.text import one_line
 from linkcode_tui.ui.dialogs.choices import GuardedDialog
 from linkcode_tui.ui.dialogs.picker import TextPrompt
 from linkcode_tui.ui.link import ThreadRef
@@ -58,9 +58,8 @@ def _blocks(ref: ThreadRef, request: Request) -> list[Block]:
             Plain(f"{diff.path}  +{diff.added} -{diff.removed}", "strong"),
             *diff_blocks(diff),
         ]
-    home = ref.link.greeting.home if ref.link.greeting else ""
     machine = f" on {ref.link.name}" if ref.link.name else ""
-    blocks.append(Plain(f"in {path_within(ref.thread.directory, home, '~/')}{machine}", "muted"))
+    blocks.append(Plain(f"in {ref.link.short(ref.thread.directory)}{machine}", "muted"))
     return [*blocks, *verbatim(one_line(request.reason), "warning", at_words=True)]
 
 
