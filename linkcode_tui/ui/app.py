@@ -5,13 +5,16 @@ import gc
 import importlib
 import logging
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from rich.console import RenderableType
 from textual import events
 from textual.app import App
+from textual.screen import Screen
 
 from linkcode_tui.ui.driver import TerminalDriver
 from linkcode_tui.ui.edges import draw_empty_edges
+from linkcode_tui.ui.frames import Frames
 from linkcode_tui.ui.keyboard import Keyboard
 from linkcode_tui.ui.launch import Ending, Launch
 from linkcode_tui.ui.look import COLOURS, Look, look_for, textual_theme
@@ -39,6 +42,7 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
         self.theme = self.look.name
         self.window: Window | None = None
         self.keyboard = Keyboard(self)
+        self.frames = Frames()
 
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen()
@@ -68,8 +72,14 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             self.app_focus = True
             self.keyboard.received(event)
-        else:
-            await super().on_event(event)
+            return
+        if isinstance(event, events.Resize):
+            self.frames.forget()
+        await super().on_event(event)
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        reduced = self.frames.reduce(renderable, self.main.transcript.content_region)
+        super()._display(screen, reduced or renderable)
 
     def use_look(self, look: Look) -> None:
         if look is not self.look:

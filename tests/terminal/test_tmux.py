@@ -1,7 +1,14 @@
 """The installed command, with real key presses, in default tmux."""
 
+import signal
+import sys
+
+from rich.console import Console
+from rich.text import Text
+
 from linkcode_tui.agents.claude.adapter import bundled_program
 from linkcode_tui.demo.model_api import text
+from tests.benchmarks import scripted_agent
 from tests.support.waiting import until
 
 
@@ -153,3 +160,33 @@ def test_the_demo_needs_no_account_and_leaves_nothing_behind(tmux, machine, mode
     tmux.type("\x11")
     tmux.shows("exit=0")
     assert not list(scratch.iterdir()) and not machine.paths.data.exists() and not model.exchanges
+
+
+def test_scrolling_and_partial_frames_leave_what_a_full_repaint_draws(tmux, machine):
+    def cells():
+        screen, console = Text.from_ansi(tmux.run("capture-pane", "-p", "-e", "-N")), Console()
+        return [
+            (character, run.style.bgcolor, character != " " and run.style)
+            for run in screen.render(console)
+            for character in run.text.replace("\n", "")
+        ]
+
+    def settled():
+        before = [None]
+        return until(lambda: before.append(cells()) or (before[-1] == before[-2] and before[-1]))
+
+    machine.configure(streamer=[sys.executable, scripted_agent.__file__])
+    tmux.launch("--agent", "streamer")
+    tmux.shows("Describe a task")
+    tmux.send("stream 400 400 7 修复")
+    tmux.shows("END7X", "◦ Idle")
+    for keys, sign in [("", "END7X"), ("\x1b[<64;60;10M" * 4, "▐"), ("\x1b[<65;60;10M" * 2, "▐")]:
+        tmux.type(keys + "x")
+        tmux.shows(sign)
+        incremental = settled()
+        tmux.run("send-keys", "-R")  # blanks the terminal behind the app's back
+        assert "LinkCode" not in tmux.text
+        machine.host().send_signal(signal.SIGWINCH)
+        tmux.type("\x1b[O\x1b[I")  # leaving and coming back repaints
+        tmux.shows("LinkCode", "f1 Help")
+        until(lambda: cells() == incremental, lambda: tmux.text)  # noqa: B023

@@ -1,0 +1,211 @@
+"""Sending the terminal only the cells that changed, and letting it do the scrolling.
+
+Textual rewrites a whole pane whenever its text moves, which over SSH is most of the traffic.
+This keeps a copy of what the terminal shows. It is the only user of Textual's compositor types.
+"""
+
+import collections
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rich.cells import cell_len, split_graphemes
+from rich.color import ColorSystem
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.segment import Segment
+from rich.style import Style
+from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
+from textual.geometry import Region
+
+COMPARED_CELLS = 8
+FEWEST_ROWS_WORTH_SCROLLING = 3
+
+_UNKNOWN, _SECOND_HALF = "\1", "\0"
+_FIRST_STAND_IN = 0xF0000
+_RUN = re.compile(r"(.)\1*", re.DOTALL)
+_NARROW = re.compile("[ -~\u00ae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u25fc✓✗⋮]*")
+_ATTRIBUTES = {"bold": 1, "dim": 2, "italic": 3, "underline": 4, "reverse": 7, "strike": 9}
+
+
+class _Row(NamedTuple):
+    """One character for each cell in both, so that comparing rows is comparing strings."""
+
+    cells: str
+    pens: str
+
+    def part(self, start: int, stop: int) -> "_Row":
+        return _Row(self.cells[start:stop], self.pens[start:stop])
+
+
+class _Pen(NamedTuple):
+    attributes: str = ""
+    foreground: str = "39"
+    background: str = "49"
+
+    def after(self, before: "_Pen | None") -> str:
+        if before is None or before.attributes != self.attributes:
+            codes = ["0", *self]
+        else:
+            codes = [new for new, old in zip(self, before, strict=True) if new != old]
+        return f"\x1b[{';'.join(filter(None, codes))}m" if codes else ""
+
+
+class Frames:
+    def __init__(self) -> None:
+        self._wanted: list[_Row] = []
+        self._shown: list[_Row] = []
+        self._pens = [_Pen()]
+        self._pen_marks: dict[Style | None, str] = {}
+        self._stand_ins: dict[str, str] = {}
+        self._graphemes: dict[int, str] = {ord(_SECOND_HALF): ""}
+        self._colours = ColorSystem.TRUECOLOR
+
+    def forget(self) -> None:
+        """Something else drew on the terminal, or resized it."""
+        self._shown = []
+
+    def reduce(self, update: object, scrolling: Region) -> "_Reduced | None":
+        """None for an update that is not the compositor's."""
+        if isinstance(update, LayoutUpdate | ChopsUpdate):
+            return _Reduced(self, update, scrolling)
+        return None
+
+    def sequence(
+        self, update: LayoutUpdate | ChopsUpdate, scrolling: Region, console: Console
+    ) -> str:
+        self._colours = console._color_system or ColorSystem.TRUECOLOR
+        if isinstance(update, LayoutUpdate):
+            width = update.region.width
+            rows = (self._encode(run for strip in row for run in strip) for row in update.strips)
+            self._wanted = [_Row(r.cells.ljust(width), r.pens.ljust(width, "\0")) for r in rows]
+        elif len(update.chops) == len(self._wanted):
+            self._patch(update)
+        else:
+            self.forget()
+            return update.render_segments(console)
+        if not self._wanted:
+            return ""
+        unknown = _Row(*[_UNKNOWN * len(self._wanted[0].cells)] * 2)
+        if [len(row.cells) for row in self._shown] != [len(row.cells) for row in self._wanted]:
+            self._shown = [unknown] * len(self._wanted)
+        sequence = self._scroll(scrolling, unknown) + "".join(self._repaint())
+        self._shown = list(self._wanted)
+        return sequence
+
+    def _patch(self, update: ChopsUpdate) -> None:
+        for y, start, stop in update.spans:
+            for x, strip in update.chops[y].items():
+                if strip is None or x >= stop or x + strip.cell_length <= start:
+                    continue
+                old = self._wanted[y]
+                new = self._encode(strip).part(0, len(old.cells) - x)
+                end = x + len(new.cells)
+                self._wanted[y] = _Row(
+                    *(o[:x] + n + o[end:] for o, n in zip(old, new, strict=True))
+                )
+
+    def _encode(self, runs: Iterable[Segment]) -> _Row:
+        cells, pens = [], []
+        for text, style, _ in runs:
+            if not _NARROW.fullmatch(text):
+                text = "".join(self._cells_of(text[a:b]) for a, b, _ in split_graphemes(text)[0])
+            cells.append(text)
+            pens.append((self._pen_marks.get(style) or self._add_pen(style)) * len(text))
+        return _Row("".join(cells), "".join(pens))
+
+    def _cells_of(self, grapheme: str) -> str:
+        if _NARROW.fullmatch(grapheme):
+            return grapheme
+        if grapheme not in self._stand_ins:
+            code = _FIRST_STAND_IN + len(self._stand_ins)
+            width = cell_len(grapheme)
+            self._stand_ins[grapheme] = (chr(code) + _SECOND_HALF * (width - 1))[:width]
+            self._graphemes[code] = grapheme
+        return self._stand_ins[grapheme]
+
+    def _add_pen(self, style: Style | None) -> str:
+        pen = _Pen()
+        if style:
+            codes = (str(code) for name, code in _ATTRIBUTES.items() if getattr(style, name))
+            pen = pen._replace(attributes=";".join(codes))
+            for side, colour in (("foreground", style.color), ("background", style.bgcolor)):
+                if colour:
+                    parts = colour.downgrade(self._colours).get_ansi_codes(side == "foreground")
+                    pen = pen._replace(**{side: ";".join(parts)})
+        if pen not in self._pens:
+            self._pens.append(pen)
+        mark = self._pen_marks[style] = chr(self._pens.index(pen))
+        return mark
+
+    def _scroll(self, region: Region, unknown: _Row) -> str:
+        """Move the region's rows if most of its text moved together."""
+        top, bottom = region.y, min(region.bottom, len(self._wanted))
+        old, new = (
+            [row.cells[region.x : region.right - 1] for row in rows[top:bottom]]
+            for rows in (self._shown, self._wanted)
+        )
+        was_at = {text: y for y, text in enumerate(old) if text.strip(" ┃")}
+        votes = collections.Counter(
+            was_at[text] - y for y, text in enumerate(new) if text in was_at
+        )
+        [(shift, rows)] = votes.most_common(1) or [(0, 0)]
+        if not shift or rows < FEWEST_ROWS_WORTH_SCROLLING:
+            return ""
+        kept, fresh = self._shown[top:bottom], [unknown] * abs(shift)
+        self._shown[top:bottom] = kept[shift:] + fresh if shift > 0 else fresh + kept[:shift]
+        move = (
+            f"\x1b[{bottom}H" + "\x1bD" * shift
+            if shift > 0
+            else f"\x1b[{top + 1}H" + "\x1bM" * -shift
+        )
+        return f"\x1b[{top + 1};{bottom}r{move}\x1b[r"
+
+    def _repaint(self) -> Iterator[str]:
+        pen = None
+        for y, (old, new) in enumerate(zip(self._shown, self._wanted, strict=True)):
+            for start, stop in _changed_spans(old, new) if old != new else ():
+                misplaced = True
+                for run in _RUN.finditer(new.pens, start, stop):
+                    if misplaced:
+                        yield f"\x1b[{y + 1};{run.start() + 1}H"
+                    cells, wanted = new.cells[run.start() : run.end()], self._pens[ord(run[1])]
+                    if pen and not wanted.attributes and not cells.strip(" "):
+                        wanted = wanted._replace(foreground=pen.foreground)
+                    text = cells if cells.isascii() else cells.translate(self._graphemes)
+                    yield wanted.after(pen) + text
+                    # Terminals disagree on some widths, which must not shift the borders.
+                    pen, misplaced = wanted, text != cells
+        if pen:
+            yield "\x1b[0m"
+
+
+def _changed_spans(old: _Row, new: _Row) -> list[tuple[int, int]]:
+    width = len(new.cells)
+    if max(old.cells + new.cells) >= chr(_FIRST_STAND_IN):
+        return [(0, width)]
+    spans: list[tuple[int, int]] = []
+    for start in range(0, width, COMPARED_CELLS):
+        stop = start + COMPARED_CELLS
+        if (
+            old.cells[start:stop] != new.cells[start:stop]
+            or old.pens[start:stop] != new.pens[start:stop]
+        ):
+            spans.append((spans.pop()[0] if spans and spans[-1][1] == start else start, stop))
+    return spans
+
+
+class _Reduced(CompositorUpdate):
+    """Worked out only if Textual really writes it."""
+
+    def __init__(
+        self, frames: Frames, update: LayoutUpdate | ChopsUpdate, scrolling: Region
+    ) -> None:
+        self._frames = frames
+        self._update = update
+        self._scrolling = scrolling
+
+    def render_segments(self, console: Console) -> str:
+        return self._frames.sequence(self._update, self._scrolling, console)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield self._update

@@ -1,0 +1,136 @@
+"""What only LinkCode can be asked: a large store, a running host, other threads and SSH."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+from pathlib import Path
+from unittest import mock
+
+from linkcode_tui.model.items import Message
+from linkcode_tui.model.threads import Thread
+from linkcode_tui.store.database import Database
+from tests.benchmarks import shared_scenarios
+from tests.benchmarks.harness import AGENT, ENTER, Site, ms
+from tests.benchmarks.scripted_agent import Author
+from tests.benchmarks.terminal import now
+from tests.support.machine import Machine
+from tests.support.sshd import Sshd
+
+
+def store(site: Site, threads: int, **long_threads: int) -> None:
+    """Fill the database with short threads, and with named ones of the given lengths."""
+    author = Author(site.seed)
+    blocks = author.blocks()
+    texts = [next(blocks) + next(blocks) for _ in range(200)]
+    lengths = {f"No{n} " + author.words(3, 6): 2 for n in range(threads)} | long_threads
+    rows, items = [], {}
+    for number, (title, length) in enumerate(lengths.items()):
+        place = {"agent": "scripted", "directory": str(site.project)}
+        rows.append(
+            Thread(id=f"t{number}", title=title, created_at=number, active_at=number, **place)
+        )
+        for index in range(length):
+            text = f"Last of {title}." if index == length - 1 else texts[index % len(texts)]
+            items[f"t{number}", index] = Message(kind="assistant", text=text)
+    with contextlib.closing(Database(Path(site.env["LINKCODE_HOME"], "linkcode.db"))) as database:
+        database.save(rows, items)
+
+
+def command(site: Site, *arguments: str) -> float:
+    started = now()
+    words = [*site.plan.exe, *arguments]
+    subprocess.run(words, env=site.env, cwd=site.project, check=True, capture_output=True)
+    return now() - started
+
+
+@contextlib.contextmanager
+def host(site: Site):
+    with subprocess.Popen(
+        [*site.plan.exe, "serve"], env=site.env, stderr=subprocess.PIPE
+    ) as server:
+        server.stderr.readline()
+        try:
+            yield
+        finally:
+            server.terminate()
+
+
+def launch_with_5000_threads(site: Site) -> None:
+    store(site, 5_000)
+    with site.open() as run:
+        shared_scenarios.launch(run)
+        run.wait_for("No4999", run.term.started)
+        site.figures["sidebar_ms"] = ms(run.shown_at("No4999", run.term.started) - run.term.started)
+
+
+def open_thread(site: Site) -> None:
+    store(site, 0, hundred=100, hundredthousand=100_000)
+    with site.open() as run:
+        run.first_key()
+        site.figures.clear()
+        for title in ("hundredthousand", "hundred"):
+            run.term.type("\x14j")
+            run.settle()
+            at = run.term.type(ENTER)
+            site.figures[f"{title}_items_ms"] = ms(run.shown_at(f"Last of {title}.", at) - at)
+
+
+def reattach(site: Site) -> None:
+    """To the first sight of a conversation: by becoming the host, then by joining one."""
+
+    def first_sight() -> float:
+        with site.open([*site.plan.exe, str(site.project)]) as run:
+            run.wait_for("Last of old.", run.term.started)
+            return ms(run.shown_at("Last of old.", run.term.started) - run.term.started)
+
+    store(site, 20, old=100)
+    site.figures["launch_ms"] = first_sight()
+    with host(site):
+        site.figures["attach_ms"] = first_sight()
+
+
+def list_threads(site: Site) -> None:
+    for count in (50, 5_000):
+        store(site, count)
+        with host(site):
+            times = [command(site, "list") for _ in range(5)]
+        site.figures[f"{count}_threads_ms"] = ms(statistics.median(times))
+
+
+def typing_beside_20_streams(site: Site) -> None:
+    with site.open() as run:
+        run.warm_up()
+        for _ in range(20):
+            command(site, "run", "stream 3000 100", "--agent", "scripted", "--background")
+        run.settle = lambda: None  # it is never idle now
+        shared_scenarios.type_during_stream(run)
+
+
+def remote_stream(site: Site) -> None:
+    """The 10 s stream from another machine: bytes on the SSH link, and how late its end shows."""
+    near, far = Machine(site.home), Machine(site.home / "far")
+    with mock.patch.dict(os.environ), contextlib.closing(near), contextlib.closing(far):
+        far.configure(scripted=AGENT)
+        far.cli("run", "stream 5 0 1", "--agent", "scripted")
+        with contextlib.closing(Sshd(near, far)) as sshd:
+            near.configure(sshd.config, scripted=AGENT)
+            site.env.update(PATH=near.variables["PATH"], LINKCODE_HOME=str(near.paths.data))
+            with site.open() as run:
+                run.wait_for("devbox  shop", run.term.started)
+                run.wait_for("END1X", run.term.type("\x14j\r"))
+                run.wait_for(*run.send("stream 5 0"))
+                before = sshd.relay.bytes_down
+                run.turn("stream 1000 100")
+                site.figures["link_bytes"] = sshd.relay.bytes_down - before
+                site.figures["delay_ms"] = ms(site.figures["shown_s"] - 9.99)
+
+
+OWN = (
+    launch_with_5000_threads,
+    open_thread,
+    reattach,
+    list_threads,
+    typing_beside_20_streams,
+    remote_stream,
+)
