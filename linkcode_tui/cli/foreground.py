@@ -92,5 +92,5 @@ def _stand_in_for(child: int, status_pipe: int) -> NoReturn:
     with contextlib.suppress(OSError, termios.error):
         if modes and termios.tcgetattr(0) != modes:  # it was killed with the screen open
             termios.tcsetattr(0, termios.TCSANOW, modes)
-            os.write(2, _RESET_TERMINAL)
+            os.write(2, _RESET_TERMINAL + b"LinkCode was killed. Your threads are stored.\n")
     os._exit(code if code >= 0 else 128 - code)

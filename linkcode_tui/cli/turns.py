@@ -76,9 +76,10 @@ async def run(
             directory and os.path.realpath(_place(directory)) != thread.directory
         ):
             raise click.UsageError("A thread keeps its own --agent and --dir.")
+    message_id = uuid.uuid4().hex
     try:
         await _start(environment, thread, selection, trust=trust)
-        await environment.send(thread.id, uuid.uuid4().hex, prompt)
+        await environment.send(thread.id, message_id, prompt)
         if not background:
             return await follow(
                 environment, thread.id, as_json=as_json, may_ask=asking.at_terminal()
@@ -87,13 +88,22 @@ async def run(
         # Without its terminal the turn goes on; Ctrl+C interrupts it.
         program: Program = click.get_current_context().obj
         if program.foreground.signal != signal.SIGHUP:
-            await environment.interrupt(thread.id)
+            await _take_back(environment, thread.id, message_id)
         raise
     if as_json:
         print_json({**thread_json(await environment.thread(thread.id)), "reply": "", "error": None})
     else:
         click.echo(thread.id)
     return DONE
+
+
+async def _take_back(environment: Environment, thread_id: str, message_id: str) -> None:
+    """Undo this command's part only: the running turn may be someone else's."""
+    thread = await environment.thread(thread_id)
+    if any(queued.id == message_id for queued in thread.queue):
+        await environment.withdraw(thread_id, message_id)
+    elif message_id in thread.accepted_ids:
+        await environment.interrupt(thread_id)
 
 
 def _place(directory: str | None) -> str:
@@ -159,8 +169,10 @@ async def answer(
     pending = [request for thread in threads for request in thread.requests]
     request = by_prefix(pending, request_id, "pending request")
     [thread] = [thread for thread in threads if request in thread.requests]
-    await channel.environment.answer(request.id, _answer_from(request, words, message))
+    given = _answer_from(request, words, message)
+    await channel.environment.answer(request.id, given)
+    label = next((c.label for c in request.choices if c.decision == given.decision), "Answered")
     if as_json:
         print_json(thread_json(await channel.environment.thread(thread.id)))
     else:
-        tell(f"Answered. Follow the turn with: linkcode wait {thread.id[:8]}")
+        tell(f"{label}. Follow the turn with: linkcode wait {thread.id[:8]}")

@@ -22,7 +22,8 @@ def open_window(program: Program, directory: str | None, agent: str | None) -> i
     """Open the app. This is what `linkcode` does alone."""
     if not os.path.isdir(directory or "."):
         if directory and not {"/", "."} & set(directory):
-            raise click.UsageError(f"{directory} is neither a command nor a directory.")
+            message = f"{directory} is neither a command nor a directory."
+            raise click.UsageError(message, click.get_current_context().parent)
         raise LinkCodeError(f"{directory} is not a directory.", "Check the path.")
     return _show(program, os.path.abspath(directory or "."), agent)
 

@@ -120,7 +120,7 @@ class Environment:
             self._manager.remember_pick(session.thread)
 
     async def stop(self, thread_id: str) -> None:
-        await self._manager.session(thread_id).lifecycle.stop()
+        await self._manager.session(thread_id).stop()
 
     async def close(self, thread_id: str) -> None:
         await self._manager.close_thread(thread_id)
@@ -138,7 +138,7 @@ class Environment:
         return self._manager.database.note("draft", key)
 
     async def save_draft_text(self, key: str, text: str) -> None:
-        self._manager.database.save_note("draft", key, text)
+        self._manager.records.put_draft(key, text, self._client.feed)
 
     # Approvals
 

@@ -49,4 +49,6 @@ class Changes(Value):
     threads: tuple[Thread, ...] = ()
     removed: tuple[str, ...] = ()
     overview: Overview | None = None
+    drafts: dict[str, str] = {}
+    """Unsent texts that other clients saved, by their keys."""
     conversation: ConversationChanges | None = None

@@ -22,6 +22,10 @@ _NEEDS_SUBCOMMAND = re.compile(
     r"git|gh|npm|pnpm|yarn|pip3?|uv|poetry|cargo|go|make|just|docker|podman|kubectl|helm"
     r"|terraform|aws|gcloud|az|systemctl|apt|apt-get|brew"
 )
+# One more option turns most other git subcommands into something that loses work.
+_HARMLESS_GIT = {"add", "blame", "commit", "diff", "fetch", "log", "ls-files", "show", "status"}
+_DESTRUCTIVE = {"clean", "delete", "destroy", "down", "drop", "prune", "publish", "push", "reset"}
+_TAKES_NO_SUBCOMMAND = {"cat", "echo", "ls", "mkdir", "mypy", "pytest", "touch"}
 _RUNS_NEXT_WORD = {"run", "exec", "dlx", "x", "tool", "compose"}
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:-]*")
 
@@ -59,12 +63,16 @@ def prefix_for(access: Access) -> tuple[str, ...]:
     program = words[0].rpartition("/")[2]
     if _EXACT_ONLY.fullmatch(program):
         return ()
+    if program in _TAKES_NO_SUBCOMMAND:
+        return (words[0],)
+    if program == "git" and not _HARMLESS_GIT.intersection(words[1:2]):
+        return ()
     length = 1
     while length < len(words) and _SUBCOMMAND.fullmatch(words[length]):
         length += 1
         if words[length - 1] not in _RUNS_NEXT_WORD:
             break
     last = words[length - 1]
-    if last in _RUNS_NEXT_WORD or _EXACT_ONLY.fullmatch(last):
+    if last in _RUNS_NEXT_WORD | _DESTRUCTIVE or _EXACT_ONLY.fullmatch(last):
         return ()
     return () if length == 1 and _NEEDS_SUBCOMMAND.fullmatch(program) else tuple(words[:length])

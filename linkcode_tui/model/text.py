@@ -31,6 +31,10 @@ def unix_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def joined_lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))
+
+
 def shorten(text: str, limit: int = OUTPUT_LIMIT) -> str:
     """Keep both ends of an overlong text, and say how much is missing."""
     if len(text) <= limit:

@@ -20,6 +20,7 @@ class Feed(Observer):
         self._pending = asyncio.Event()
         self._threads = set(manager.records.threads)
         self._overview = True
+        self._drafts: dict[str, str] = {}
         self._watched: str | None = None
         self._snapshot = False
         self._items: dict[int, bool] = {}
@@ -49,6 +50,10 @@ class Feed(Observer):
         self._overview = True
         self._pending.set()
 
+    def draft_changed(self, key: str, text: str) -> None:
+        self._drafts[key] = text
+        self._pending.set()
+
     async def next(self) -> Changes:
         await self._pending.wait()
         self._pending.clear()
@@ -58,10 +63,12 @@ class Feed(Observer):
             threads=tuple(threads[changed] for changed in self._threads if changed in threads),
             removed=tuple(changed for changed in self._threads if changed not in threads),
             overview=self._manager.overview() if self._overview else None,
+            drafts=dict(self._drafts),
             conversation=self._conversation(),
         )
         self._sequence += 1
         self._threads.clear()
+        self._drafts.clear()
         self._items.clear()
         self._overview = self._snapshot = False
         return changes

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import shutil
 import uuid
 from dataclasses import dataclass
 
@@ -56,13 +57,27 @@ class Launcher:
     def trust(self, thread: Thread, digest: str) -> None:
         self._database.save_note("trust", f"{thread.agent}:{thread.directory}", digest)
 
-    async def require_trust(self, thread: Thread, variables: Variables) -> None:
+    async def check(self, thread: Thread, variables: Variables) -> Adapter:
+        """Everything that can be known to prevent a start without trying one."""
+        self._configuration.reload()
+        adapter = self._configuration.adapter(thread.agent)
+        if not await asyncio.to_thread(os.path.isdir, thread.directory):
+            raise LinkCodeError(
+                f"The directory {thread.directory} does not exist.",
+                "Restore it, or start a thread elsewhere.",
+            )
+        program = adapter.program[0]
+        path = os.path.join(thread.directory, program) if "/" in program else program
+        if not shutil.which(path, path=variables.get("PATH")):
+            message = f"Cannot start {adapter.info.label} ({program}): no such program."
+            raise LinkCodeError(message, adapter.install_hint)
         if await self.untrusted(thread, variables):
             raise Untrusted(
                 f"{thread.directory} has configuration that can run commands or redirect your"
                 " API key.",
                 "Review it, and trust it to go on.",
             )
+        return adapter
 
     def variables_for(self, adapter: Adapter, inherited: Variables) -> dict[str, str]:
         variables = adapter.variables(inherited)
@@ -72,14 +87,7 @@ class Launcher:
         return variables
 
     async def start(self, thread: Thread, inherited: Variables, listener: Listener) -> RunningAgent:
-        self._configuration.reload()
-        adapter = self._configuration.adapter(thread.agent)
-        if not await asyncio.to_thread(os.path.isdir, thread.directory):
-            raise LinkCodeError(
-                f"The directory {thread.directory} does not exist.",
-                "Restore it, or start a thread elsewhere.",
-            )
-        await self.require_trust(thread, inherited)
+        adapter = await self.check(thread, inherited)
         todos = self._database.last_todos(thread.id) if thread.history_id else ()
         launch = Launch(thread.directory, thread.chosen, thread.history_id, todos)
         process = await self._spawn(adapter, launch, self.variables_for(adapter, inherited))

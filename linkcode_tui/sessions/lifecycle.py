@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from typing import Any
 
 from linkcode_tui.agents.base import Listener, NeedsRestart, Variables
 from linkcode_tui.agents.events import TurnEnded
@@ -17,55 +18,75 @@ _SETTINGS: tuple[Setting, ...] = ("model", "effort", "policy")
 
 
 class Lifecycle:
-    def __init__(self, state: ThreadState, launcher: Launcher, listener: Listener) -> None:
+    def __init__(
+        self,
+        state: ThreadState,
+        launcher: Launcher,
+        listener: Listener,
+        started: Callable[[LinkCodeError | None], None],
+    ) -> None:
+        """`started` is told how each start ended, before any client can see the new status."""
         self._state = state
         self._launcher = launcher
         self._listener = listener
+        self._started = started
         self._tasks = Tasks()
-        self._starting: asyncio.Task[RunningAgent] | None = None
+        self._starting: asyncio.Task[RunningAgent | LinkCodeError] | None = None
         self._stopping: asyncio.Task[None] | None = None
         self.agent: RunningAgent | None = None
         """None from the moment that it begins to stop."""
 
+    def begin_start(self, variables: Variables) -> asyncio.Task[RunningAgent | LinkCodeError]:
+        if self._starting is None or self._starting.done():
+            if self._state.process == "absent":
+                self._state.set_process("starting")
+            self._starting = self._tasks.start(self._start(variables, self._stopping))
+        return self._starting
+
     async def start(self, variables: Variables) -> RunningAgent:
         """The running agent, started or resumed if need be."""
-        if self._stopping:
-            await asyncio.wait([self._stopping])
         if self.agent:
             return self.agent
-        if self._starting is None or self._starting.done():
-            self._starting = asyncio.create_task(self._start(variables))
-        starting = self._starting
-        await asyncio.wait([starting])
+        await asyncio.wait([starting := self.begin_start(variables)])
         if starting.cancelled():
             raise LinkCodeError("The thread was stopped before its agent started.")
-        return starting.result()
+        if isinstance(outcome := starting.result(), LinkCodeError):
+            raise outcome
+        return outcome
 
     def stop(self, ending: TurnEnded | None = None) -> Awaitable[None]:
         """Begins at once; await the result to know that every process is gone."""
-        if self._stopping is None or self._stopping.done():
-            agent, self.agent = self.agent, None
-            ending = ending or TurnEnded("interrupted", "Stopped.", RESUME_HINT)
-            if self._starting:
-                self._starting.cancel()
-            self._stopping = self._tasks.start(self._stop(agent, ending))
+        agent, starting, self.agent, self._starting = self.agent, self._starting, None, None
+        if starting:
+            starting.cancel()
+        ending = ending or TurnEnded("interrupted", "Stopped.", RESUME_HINT)
+        earlier = [task for task in (starting, self._stopping) if task]
+        self._stopping = self._tasks.start(self._stop(agent, ending, earlier))
         return asyncio.shield(self._stopping)
 
-    async def _start(self, variables: Variables) -> RunningAgent:
+    async def _start(
+        self, variables: Variables, stopping: asyncio.Task[None] | None
+    ) -> RunningAgent | LinkCodeError:
+        if stopping:
+            await asyncio.wait([stopping])
         self._state.set_process("starting")
         agent = None
         try:
             agent = await self._launch(variables)
             await self._restore_selection(agent)
-        except BaseException:
+        except BaseException as error:
             if agent:
                 await agent.end()
             self._state.set_process("absent")
-            raise
+            if not isinstance(error, LinkCodeError):
+                raise
+            self._started(error)
+            return error
         self.agent = agent
         self._state.update(error=None)
         self._state.set_process("ready")
         self._tasks.start(self._watch(agent))
+        self._started(None)
         return agent
 
     async def _launch(self, variables: Variables) -> RunningAgent:
@@ -78,7 +99,7 @@ class Lifecycle:
         except HistoryMissing as loss:
             if not thread.history_missing:
                 self._state.update(history_missing=True)
-                hint = "Send again to go on without its earlier context."
+                hint = "The next try goes on without its earlier context."
                 raise HistoryMissing(loss.message, hint) from loss
             self._state.add_notice(loss.message, "It goes on without the context above.")
             thread = thread.but(history_id=None)
@@ -98,19 +119,22 @@ class Lifecycle:
                 fallback = self._state.thread.in_force.policy if setting == "policy" else None
                 self._state.update(chosen=self._state.thread.chosen.but(**{setting: fallback}))
 
-    async def _stop(self, agent: RunningAgent | None, ending: TurnEnded) -> None:
-        if self._starting:
-            await asyncio.wait([self._starting])
+    async def _stop(
+        self, agent: RunningAgent | None, ending: TurnEnded, earlier: list[asyncio.Task[Any]]
+    ) -> None:
+        if earlier:
+            await asyncio.wait(earlier)
         if agent:
             await agent.end()
         self._finish(ending if self._state.in_turn else None)
 
     def _finish(self, ending: TurnEnded | None) -> None:
         self._state.requests.expire()
-        self._state.process = "absent"
+        is_wanted_again = self._starting is not None and not self._starting.done()
+        self._state.process = "starting" if is_wanted_again else "absent"
         if ending:
             self._state.end_turn(ending)
-        self._state.set_process("absent")
+        self._state.set_process(self._state.process)
 
     async def _watch(self, agent: RunningAgent) -> None:
         """Notice an agent that dies, or whose output ends or cannot be read."""

@@ -138,15 +138,15 @@ class Manager:
 
     async def close_thread(self, thread_id: str) -> None:
         session = self.session(thread_id)
-        await session.lifecycle.stop()
+        await session.stop()
         while session.thread.status != "stopped":  # another client resumed it meanwhile
-            await session.lifecycle.stop()
+            await session.stop()
         if thread_id in self._sessions:
             self.records.remove_thread(thread_id)
             del self._sessions[thread_id]
 
     async def shut_down(self) -> None:
-        await asyncio.gather(*(session.lifecycle.stop() for session in self.live_sessions))
+        await asyncio.gather(*(session.stop() for session in self.live_sessions))
         self.records.try_to_save()
         self.launcher.close()
         self.database.close()

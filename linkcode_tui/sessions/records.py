@@ -21,6 +21,8 @@ class Observer:
 
     def overview_changed(self) -> None: ...
 
+    def draft_changed(self, key: str, text: str) -> None: ...
+
 
 class Records:
     def __init__(self, database: Database) -> None:
@@ -60,6 +62,11 @@ class Records:
     def overview_changed(self) -> None:
         for observer in self.observers:
             observer.overview_changed()
+
+    def put_draft(self, key: str, text: str, author: Observer) -> None:
+        self.database.save_note("draft", key, text)
+        for observer in self.observers - {author}:
+            observer.draft_changed(key, text)
 
     def save(self) -> None:
         """Write what is pending. If that fails it stays pending, and is tried again."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections.abc import Awaitable
 
 from linkcode_tui.agents import events
 from linkcode_tui.agents.base import NeedsRestart, Variables
@@ -30,12 +31,14 @@ class Session:
         self._configuration = configuration
         self._launcher = launcher
         self.state = ThreadState(thread, records, self._time_idleness)
-        self.lifecycle = Lifecycle(self.state, launcher, self)
+        self.lifecycle = Lifecycle(self.state, launcher, self, self._started)
         # Keeps messages in order, and behind any switch of policy made before them.
         self._in_order = asyncio.Lock()
         self._tasks = Tasks()
         self._idle_timer: asyncio.TimerHandle | None = None
         self._restart_with: Variables | None = None
+        self._first_when_ready: str | None = None
+        """The id of the queued message for which the agent is being started."""
 
     @property
     def thread(self) -> Thread:
@@ -51,22 +54,25 @@ class Session:
         async with self._in_order:
             if message.id in self.thread.accepted_ids:
                 return
-            if self.thread.is_draft and self.lifecycle.agent:  # warmed a while ago
-                await self._launcher.require_trust(self.thread, variables)
-            agent = await self.lifecycle.start(variables)
-            self._records.save()
-            if self.state.in_turn and len(self.thread.queue) >= QUEUE_LIMIT:
+            if self.thread.is_draft or not self.lifecycle.agent:  # a draft was warmed a while ago
+                await self._launcher.check(self.thread, variables)
+            if self.thread.id not in self._records.threads:
+                raise LinkCodeError("That thread has been closed.")
+            if len(self.thread.queue) >= QUEUE_LIMIT:
                 raise LinkCodeError(f"{QUEUE_LIMIT} messages are queued.", "Withdraw some first.")
+            self._records.save()
             self.state.update(
                 is_draft=False,
                 title=self.thread.title or one_line(message.text, PROVISIONAL_TITLE_LENGTH),
                 accepted_ids=(*self.thread.accepted_ids[1 - REMEMBERED_MESSAGE_IDS :], message.id),
+                queue=(*self.thread.queue, message),
             )
-            if self.state.in_turn:
-                self.state.update(queue=(*self.thread.queue, message))
-                self._records.try_to_save()
-            else:
-                self._deliver(agent, message.text)
+            if (agent := self.lifecycle.agent) is None:
+                self._first_when_ready = self._first_when_ready or message.id
+                self.lifecycle.begin_start(variables)
+            elif not self.state.in_turn:
+                self._deliver(agent, self.take_queued(message.id))
+            self._records.try_to_save()
 
     async def send_now(self, message_id: str, variables: Variables) -> None:
         """Steer the running turn with a queued message, or start a turn with it."""
@@ -83,12 +89,18 @@ class Session:
         queue = {queued.id: queued for queued in self.thread.queue}
         if (taken := queue.pop(message_id, None)) is None:
             raise LinkCodeError("That message has already been sent.")
+        if self._first_when_ready == message_id:
+            self._first_when_ready = next(iter(queue), None)
         self.state.update(queue=tuple(queue.values()))
         return taken.text
 
+    def stop(self) -> Awaitable[None]:
+        self._first_when_ready = None
+        return self.lifecycle.stop()
+
     async def interrupt(self) -> None:
         if self.state.process == "starting":
-            await self.lifecycle.stop()
+            await self.stop()
         elif agent := self.lifecycle.agent:
             await agent.connection.interrupt()
 
@@ -148,30 +160,30 @@ class Session:
         self.state.end_turn(ending)
         self._tasks.start(self.refresh_branch())
         # After an interrupt or a failure the queue waits for the user.
-        proceed = ending.outcome == "completed"
+        queue = self.thread.queue if ending.outcome == "completed" else ()
+        next_id = queue[0].id if queue else None
         if self._restart_with is not None and not self.thread.background_tasks:
+            variables, self._restart_with = self._restart_with, None
+            self.stop()
             self.state.set_process("starting")
-            self._tasks.start(self._restart_between_turns(self._restart_with, proceed))
-        elif proceed:
-            self._deliver_next()
+            self._first_when_ready = next_id
+            self.lifecycle.begin_start(variables)
+        elif next_id:
+            self._deliver(self.lifecycle.agent, self.take_queued(next_id))
 
-    def _deliver_next(self) -> None:
-        if (agent := self.lifecycle.agent) and self.thread.queue and not self.state.in_turn:
-            self._deliver(agent, self.take_queued(self.thread.queue[0].id))
+    def _started(self, error: LinkCodeError | None) -> None:
+        message_id, self._first_when_ready = self._first_when_ready, None
+        if all(queued.id != message_id for queued in self.thread.queue):
+            return
+        if error:  # the message stays in the queue
+            self.state.end_turn(events.TurnEnded("failed", error.message, error.hint))
+        elif message_id and self.lifecycle.agent:
+            self._deliver(self.lifecycle.agent, self.take_queued(message_id))
 
     async def _restart(self, variables: Variables) -> None:
         self._restart_with = None
-        await self.lifecycle.stop()
+        self.stop()
         await self.lifecycle.start(variables)
-
-    async def _restart_between_turns(self, variables: Variables, proceed: bool) -> None:
-        async with self._in_order:
-            try:
-                await self._restart(variables)
-            except LinkCodeError as error:
-                self.state.end_turn(events.TurnEnded("failed", error.message, error.hint))
-            if proceed:
-                self._deliver_next()
 
     def _time_idleness(self) -> None:
         """Stop an agent that sits unused, to free its memory."""
@@ -180,4 +192,4 @@ class Session:
         minutes = self._configuration.settings.stop_idle_minutes
         if minutes and self.thread.status == "idle" and not self.thread.background_tasks:
             loop = asyncio.get_running_loop()
-            self._idle_timer = loop.call_later(minutes * 60, self.lifecycle.stop)
+            self._idle_timer = loop.call_later(minutes * 60, self.stop)

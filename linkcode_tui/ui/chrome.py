@@ -106,7 +106,7 @@ class Chrome(Feature):
         look, thread, state = self._look, ref.thread, ref.state
         if not ref.link.online:
             return [Segment("Offline", look.warning)]
-        if thread.is_draft and not self.window.drafts.sending:
+        if thread.is_draft:
             return []
         words = thread.status.replace("_", " ").capitalize()
         if thread.status == "running" and thread.turn_started_at:
@@ -219,11 +219,12 @@ class Chrome(Feature):
             words = f" {requests[0].title}{count}  {requests[0].summary}"
             left = [Segment("!", look.urgent), Segment(f" {one_line(words)}", look.warning)]
             yield left, self._hint("request.next", "Answer")
-        for text in window.drafts.sending[:1]:
+        for text in window.outbox.sending_to(ref)[:1]:
             yield [Segment("Sending  ", look.muted), Segment(one_line(text), look.text)], ()
         queue = ref.thread.queue
         for number, message in enumerate(queue[:SHOWN_QUEUED], 1):
-            lead = f"Queued {number} of {len(queue)}  " if len(queue) > 1 else "Queued  "
+            lead = "Queued" if ref.thread.at_work else "On hold"
+            lead += f" {number} of {len(queue)}  " if len(queue) > 1 else "  "
             hints = [*self._hint("queue.edit", "Edit"), *self._hint("queue.send_now", "Send now")]
             left = [Segment(lead, look.accent), Segment(one_line(message.text), look.text)]
             yield left, hints if number == 1 else ()
@@ -236,6 +237,8 @@ class Chrome(Feature):
         return [Segment(f" {key}", look.accent), Segment(f" {words} ", look.muted)]
 
     def _footer(self, width: int) -> list[Strip]:
+        if self.window.has_dialog:
+            return []
         scope = scope_of(self.window)
         right = [run for id in _ALWAYS_IN_FOOTER for run in self._hint(id, COMMANDS[id].footer)]
         offered = [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from textual.widgets import TextArea
 
-from linkcode_tui.model.text import unix_newlines, visible
+from linkcode_tui.model.text import joined_lines, unix_newlines, visible
 
 
 class Composer(TextArea):
@@ -13,26 +13,31 @@ class Composer(TextArea):
         self.cursor_blink = False  # a blinking cursor is all the output of an idle app
         self.match_cursor_bracket = False
         self.on_draft_change: Callable[[], None] = lambda: None
-        self.prompts: Sequence[str] = ()
-        """Earlier prompts, newest first."""
+        self._prompts: list[str] = []
+        """Newest first: those written in this window, then the host's."""
+        self._written: list[str] = []
         self._recalled: int | None = None
         self._set_aside = ""
 
     @property
     def draft(self) -> str:
         """What the user wrote, even while an earlier prompt is shown in its place."""
-        return self._set_aside if self._is_recalling else self.text
+        return self._set_aside if self._is_recalling else joined_lines(self._set_aside, self.text)
 
     @property
     def _is_recalling(self) -> bool:
         return self._recalled is not None and self.text == self._prompt(self._recalled)
 
     def _prompt(self, position: int) -> str | None:
-        return visible(self.prompts[position]) if position < len(self.prompts) else None
+        return visible(self._prompts[position]) if position < len(self._prompts) else None
 
     def offer_prompts(self, prompts: Sequence[str]) -> None:
         if not self._is_recalling:
-            self.prompts = prompts
+            self._prompts = list(dict.fromkeys([*self._written, *prompts]))
+
+    def _remember(self, text: str) -> None:
+        self._written.insert(0, text)
+        self._prompts = list(dict.fromkeys([text, *self._prompts]))
 
     def type(self, text: str) -> None:
         result = self.replace(visible(unix_newlines(text)), *self.selection)
@@ -45,17 +50,27 @@ class Composer(TextArea):
         self.type(text)
         self.history.checkpoint()
 
+    def replace_draft(self, text: str) -> None:
+        self._recalled, self._set_aside = None, ""
+        self.rewrite(text)
+
     def reset(self, text: str = "") -> None:
         """Start afresh, with nothing to undo."""
-        self._recalled = None
+        self._recalled, self._set_aside = None, ""
         self.load_text(visible(text))
         self.move_cursor(self.document.end)
+
+    def discard(self) -> None:
+        """Clear it. Up finds it again, even after a switch of thread has ended undo."""
+        if not self._is_recalling:
+            self._remember(self.text)
+        self.replace_draft(self._set_aside)
 
     def take(self) -> str:
         """The text to send. A draft set aside for an earlier prompt comes back."""
         text = self.text
-        self.reset(self._set_aside if self._recalled is not None else "")
-        self.prompts = [text, *(prompt for prompt in self.prompts if prompt != text)]
+        self.reset(self._set_aside)
+        self._remember(text)
         return text
 
     def continue_line(self) -> bool:
@@ -83,7 +98,9 @@ class Composer(TextArea):
             return
         self._recalled = self._recalled - 1 if self._recalled else None
         newer = None if self._recalled is None else self._prompt(self._recalled)
-        self.rewrite(self._set_aside if newer is None else newer)
+        if newer is None:
+            newer, self._set_aside = self._set_aside, ""
+        self.rewrite(newer)
 
     def on_text_area_changed(self) -> None:
         self._fit()

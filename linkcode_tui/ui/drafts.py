@@ -1,23 +1,22 @@
-"""Keeping each thread's unsent text with its host, up to the moment that it is accepted."""
+"""Keeping each thread's unsent text with its host, and alike in every window."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-import uuid
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from linkcode_tui.model.changes import Changes
 from linkcode_tui.model.errors import Disconnected, LinkCodeError
+from linkcode_tui.model.text import joined_lines
 from linkcode_tui.ui.link import Link, ThreadRef
 
 if TYPE_CHECKING:
     from linkcode_tui.ui.window import Window
 
 SAVE_DELAY = 0.1
-LEAVING_SECONDS = 2
 # What a host has stored while a save is unconfirmed. No draft equals it.
 _IN_DOUBT = "\0"
 
@@ -29,16 +28,6 @@ class _Draft:
     text: str = ""
     stored: str | None = None
     """What the host has; None until it is fetched."""
-    sending: list[str] = field(default_factory=list)
-    in_order: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-    @property
-    def to_store(self) -> str:
-        return _joined(*self.sending, self.text)
-
-
-def _joined(*texts: str) -> str:
-    return "\n".join(filter(None, texts))
 
 
 class Drafts:
@@ -49,12 +38,6 @@ class Drafts:
         self._drafts: dict[tuple[Link, str], _Draft] = {}
         self._shown: _Draft | None = None
         self._saving: asyncio.Task[None] | None = None
-        # Messages that a dropped link may or may not have delivered, and their ids.
-        self._doubtful: dict[tuple[str, str], str] = {}
-
-    @property
-    def sending(self) -> list[str]:
-        return self._shown.sending if self._shown else []
 
     @property
     def is_loaded(self) -> bool:
@@ -66,47 +49,17 @@ class Drafts:
         if self._shown:
             self._shown.text = "" if keep_text else self._composer.draft
         self._shown = draft = self._draft_of(ref)
-        if carried:
-            draft.text = _joined(draft.text, carried)
+        draft.text = joined_lines(draft.text, carried)
         if draft.text != self._composer.text or not carried:
             self._composer.reset(draft.text)
         self._save_soon()
         return self._load(draft)
 
-    async def submit(
-        self, ref: ThreadRef, text: str, send: Callable[[str], Awaitable[bool]]
-    ) -> None:
-        """Unless `send`, given a message id, returns True, the text goes back to the composer."""
+    def change(self, ref: ThreadRef, change: Callable[[str], str]) -> None:
+        """Rewrite a thread's draft, whether or not it is the one in the composer."""
         draft = self._draft_of(ref)
-        message_id = self._doubtful.pop((ref.id, text), uuid.uuid4().hex)
-        draft.sending.append(text)
-        self._window.refresh()
-        accepted = False
-        try:
-            async with draft.in_order:
-                accepted = await send(message_id)
-        except Disconnected:
-            self._doubtful[ref.id, text] = message_id
-            raise
-        finally:
-            draft.sending.remove(text)
-            if not accepted:
-                self._change(self._draft_of(ref), lambda typed: _joined(text, typed))
-            self._save_soon()
-            self._window.refresh()
-
-    async def sent(self, ref: ThreadRef) -> None:
-        """Wait for the messages that are on their way to this thread."""
-        async with self._draft_of(ref).in_order:
-            pass
-
-    async def all_sent(self) -> None:
-        """Give messages a moment to arrive. Those that do not are kept as drafts."""
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(LEAVING_SECONDS):
-                for draft in list(self._drafts.values()):
-                    async with draft.in_order:
-                        pass
+        self._change(draft, change)
+        self._window.start(self._load(draft), quietly=True)
 
     def link_updated(self, link: Link, changes: Changes | None) -> None:
         current = self._window.current
@@ -116,44 +69,48 @@ class Drafts:
             self._shown = self._draft_of(current)
             self._shown.stored, shown.text = "", ""
             self._edited()
+        for key, text in changes.drafts.items():  # from another window
+            if (draft := self._drafts.get((link, key))) and draft.stored == self._text_of(draft):
+                draft.stored = text
+                self._change(draft, lambda _: text)  # noqa: B023
         if changes.sequence == 0:
-            self._withdraw_delivered(link)
             self._window.start(self._load(shown), quietly=True)
-            self._save_soon()
 
-    def _withdraw_delivered(self, link: Link) -> None:
-        for (thread_id, text), message_id in list(self._doubtful.items()):
-            if (thread := link.threads.get(thread_id)) and message_id in thread.accepted_ids:
-                del self._doubtful[thread_id, text]
-                draft = self._draft_of(ThreadRef(link, thread))
-                self._change(draft, lambda typed: typed.removeprefix(text).lstrip("\n"))  # noqa: B023
+    async def save(self) -> None:
+        async def save(draft: _Draft) -> None:
+            text = self._text_of(draft)
+            if draft.stored not in (None, text):
+                draft.stored = _IN_DOUBT
+                with contextlib.suppress(LinkCodeError):  # tried again on the next change
+                    await draft.link.environment.save_draft_text(draft.key, text)
+                    draft.stored = text
 
-    async def save_before_leaving(self) -> None:
-        self._edited()
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._save(), LEAVING_SECONDS)
+        await asyncio.gather(*map(save, list(self._drafts.values())))
 
     def _draft_of(self, ref: ThreadRef) -> _Draft:
         place = ref.link, ref.thread.draft_key
         return self._drafts.setdefault(place, _Draft(*place))
 
+    def _text_of(self, draft: _Draft) -> str:
+        return self._composer.draft if draft is self._shown and self._is_on_screen else draft.text
+
+    @property
+    def _is_on_screen(self) -> bool:
+        return self._composer.is_running
+
     def _change(self, draft: _Draft, change: Callable[[str], str]) -> None:
-        is_shown = draft is self._shown
-        before = self._composer.draft if is_shown else draft.text
+        before = self._text_of(draft)
         draft.text = change(before)
-        if is_shown and draft.text != before and self._composer.is_running:
-            self._composer.rewrite(draft.text)
+        if draft is self._shown and draft.text != before and self._is_on_screen:
+            self._composer.replace_draft(draft.text)
 
     async def _load(self, draft: _Draft) -> None:
         with contextlib.suppress(Disconnected):
-            was_stored = draft.stored
-            stored = await draft.link.environment.draft_text(draft.key)
             if draft.stored is None:
-                self._change(draft, lambda typed: _joined(stored, typed))
-                draft.stored = stored
-            elif was_stored == draft.stored == draft.to_store != stored:  # edited in another window
-                self._change(draft, lambda typed: stored if typed == was_stored else typed)
-                draft.stored = stored
+                stored = await draft.link.environment.draft_text(draft.key)
+                if draft.stored is None:
+                    self._change(draft, lambda typed: joined_lines(stored, typed))
+                    draft.stored = stored
             self._save_soon()
 
     def _edited(self) -> None:
@@ -165,17 +122,6 @@ class Drafts:
         async def save() -> None:
             await asyncio.sleep(SAVE_DELAY)
             self._saving = None
-            await self._save()
+            await self.save()
 
         self._saving = self._saving or self._window.start(save())
-
-    async def _save(self) -> None:
-        async def save(draft: _Draft) -> None:
-            text = draft.to_store
-            if draft.stored not in (None, text):
-                draft.stored = _IN_DOUBT
-                with contextlib.suppress(LinkCodeError):  # tried again on the next change
-                    await draft.link.environment.save_draft_text(draft.key, text)
-                    draft.stored = text
-
-        await asyncio.gather(*map(save, list(self._drafts.values())))

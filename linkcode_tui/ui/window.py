@@ -7,6 +7,8 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
+from textual.notifications import SeverityLevel
+
 from linkcode_tui.model.changes import Changes
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.settings import Settings
@@ -15,10 +17,13 @@ from linkcode_tui.model.threads import Thread
 from linkcode_tui.ui.drafts import Drafts
 from linkcode_tui.ui.keymap import Keymap
 from linkcode_tui.ui.link import Link, ThreadRef
+from linkcode_tui.ui.outbox import Outbox
 from linkcode_tui.wire.tasks import Tasks
 
 if TYPE_CHECKING:
     from linkcode_tui.ui.app import LinkCodeApp
+
+LEAVING_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +52,7 @@ class Window:
         self.current: ThreadRef | None = None
         self.keymap = Keymap()
         self.drafts = Drafts(self)
+        self.outbox = Outbox(self)
         self.features: list[Feature] = []
         self._tasks = Tasks()
 
@@ -55,7 +61,9 @@ class Window:
 
     async def end(self) -> None:
         self.features = []
-        await self.drafts.save_before_leaving()
+        await self.outbox.settled(timeout_s=LEAVING_SECONDS)
+        await self.outbox.give_up()
+        await asyncio.wait([self.start(self.drafts.save())], timeout=LEAVING_SECONDS)
         self._tasks.cancel()
         await self._tasks.wait()
 
@@ -103,7 +111,7 @@ class Window:
         await self.open(ThreadRef(link, thread), keep_text=keep_text)
 
     async def _discard(self, draft: ThreadRef) -> None:
-        await self.drafts.sent(draft)
+        await self.outbox.settled(draft)
         if (await draft.environment.thread(draft.id)).is_draft:
             await draft.environment.close(draft.id)
 
@@ -116,6 +124,7 @@ class Window:
 
     def link_updated(self, link: Link, changes: Changes | None, before: dict[str, Thread]) -> None:
         self.drafts.link_updated(link, changes)
+        self.outbox.link_updated(link, changes)
         for feature in self.features:
             feature.link_updated(link, changes, before)
         if changes is None or changes.threads or changes.removed or changes.overview:
@@ -147,7 +156,11 @@ class Window:
             )
 
     def say(self, text: str) -> None:
-        self.app.notify(visible(text), markup=False, timeout=3)
+        self._toast(text, "information", 3)
 
     def warn(self, text: str) -> None:
-        self.app.notify(visible(text), markup=False, severity="error", timeout=10)
+        self._toast(text, "error", 10)
+
+    def _toast(self, text: str, severity: SeverityLevel, seconds: int) -> None:
+        self.app.clear_notifications()  # one at a time, so that they never bury the screen
+        self.app.notify(visible(text), markup=False, severity=severity, timeout=seconds)

@@ -81,7 +81,7 @@ async def test_interrupting_takes_two_escapes_and_holds_the_queue(ui, model):
     await ui.press("escape")
     assert ui.thread.status == "running"
     await ui.press("escape")
-    await ui.shows("Interrupted.", "◦ Idle", "Queued  say: later")
+    await ui.shows("Interrupted.", "◦ Idle", "On hold  say: later")
     assert not model.heard("say: later")
     await ui.press("f3")
     await ui.until(lambda: model.heard("say: later"))
@@ -94,3 +94,19 @@ async def test_a_slash_lists_commands_but_never_swallows_text(ui):
     assert ui.draft == "/sett"
     await ui.press("ctrl+c", *"/usr/bin is broken")
     assert ui.draft == "/usr/bin is broken"
+
+
+async def test_a_steering_message_outlives_an_interrupt(ui, model):
+    await ui.send("hold: it")
+    await ui.shows("before it")
+    await ui.send("say: steered")
+    await ui.press("f3", "escape", "escape")
+    await ui.until(lambda: model.heard("say: steered"))
+
+
+async def test_a_draft_outlives_an_edited_earlier_prompt_and_a_switch(ui):
+    await ui.turn("say: first")
+    await ui.press(*"long draft", "up", "!", "ctrl+n", "ctrl+t", "j", "enter")
+    assert ui.draft == "long draft\nsay: first!"
+    await ui.press("ctrl+c", "ctrl+n", "ctrl+t", "j", "enter", "up")
+    assert ui.draft == "long draft\nsay: first!"

@@ -30,6 +30,7 @@ async def test_thinking_and_output_fold_and_expand(ui):
     await ui.turn("think: first idea\nsecond idea")
     await ui.send("bash: bash -lc 'seq 100 109; exit 2'")
     await ui.answer(1)
+    await ui.shows("finished")
     await ui.shows("Thinking: second idea", "✗ Run   seq 100 109; exit 2", "exit 2", "7 more lines")
     assert "  103" not in ui.text
     await ui.press("ctrl+o")

@@ -136,3 +136,11 @@ async def test_root_is_refused_bypass_and_can_still_work(machine):
         await ui.select("Policy: Bypass")
         await ui.shows("does not allow this as root")
         assert ui.thread.in_force.policy == "ask"
+
+
+async def test_switching_to_plan_mode_refuses_a_pending_write(ui, machine):
+    await ui.send("write: a.txt")
+    await ui.is_asked()
+    await ui.switch_to("Policy: Plan mode")
+    await ui.shows("denied", "◦ Idle")
+    assert not (machine.project / "a.txt").exists()

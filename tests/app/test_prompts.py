@@ -15,7 +15,7 @@ async def asked_to_touch(ui):
 
 async def test_a_denied_command_does_not_run_and_the_reason_reaches_the_model(ui, machine, model):
     await asked_to_touch(ui)
-    await ui.answer(4, "1  Allow once", '2  Allow "touch made *" for this thread', "3  Deny")
+    await ui.answer(4, "1  Allow once", '2  Allow "touch *" for this thread', "3  Deny")
     await ui.pick("use make instead")
     await ui.shows("◦ Idle", "denied")
     assert model.heard("The user said no: use make instead")

@@ -123,8 +123,8 @@ async def test_a_lost_history_is_told_before_going_on_without_it(ui, machine):
     for transcript in machine.home.glob(".claude/projects/*/*.jsonl"):
         transcript.unlink()
     await ui.press(*"say: anew", "enter")
-    await ui.shows("no longer has this conversation")
-    await ui.turn("")
+    await ui.shows("no longer has this conversation", "On hold  say: anew")
+    await ui.press("f3")
     await ui.shows("It goes on without the context above.", " anew ")
 
 
@@ -170,3 +170,22 @@ async def test_an_idle_agent_is_stopped_and_resumes_on_the_next_message(machine)
         assert machine.agents() == []
         await ui.send("recall")
         await ui.shows("I recall say: one")
+
+
+async def test_a_task_is_listed_and_can_be_left_or_interrupted_while_its_agent_starts(machine):
+    gate = machine.home / "gate"
+    waits = f'until test -e {gate}; do sleep 0.05; done; exec "$@"'
+    machine.configure(slow=["sh", "-c", waits, "sh", *ACP_AGENT])
+    async with opened(machine, agent="slow") as ui:
+        await ui.press(*'say "one"', "enter", "ctrl+n", *'say "two"', "enter")
+        await ui.shows('◌ say "one"', '◌ say "two"', "◌ Starting")
+        await ui.press("escape", "escape")
+        await ui.shows("▪ Stopped", 'On hold  say "two"')
+        gate.touch()
+        await ui.shows('◦ say "one"')
+
+
+async def test_a_path_typed_in_the_directory_picker_is_completed(ui, machine):
+    machine.repository("api")
+    await ui.press("f5", *"~/ap", "tab", "enter")
+    await ui.shows("What should Claude Code do in ~/api?")

@@ -1,4 +1,5 @@
 import json
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -122,6 +123,22 @@ def test_trust_holds_until_the_configuration_or_its_scripts_change(machine):
     machine.cli("run", "say: again")
     machine.write("shop/.claude/hooks/start.sh", "new")
     machine.cli("run", "say: again", "--thread", thread["id"], status=1)
+
+    machine.write("shop/.claude/settings.json", {"statusLine": 'sh "$CLAUDE_PROJECT_DIR"/bin/a.sh'})
+    machine.write("shop/bin/a.sh", "old")
+    machine.cli("run", "say: again", "--trust")
+    machine.write("shop/bin/a.sh", "pulled")
+    machine.cli("run", "say: again", status=1)
+
+
+def test_ctrl_c_withdraws_a_queued_prompt_and_leaves_the_running_turn(machine, model):
+    thread = machine.json("run", "hold: it", "--background")
+    second = subprocess.Popen([LINKCODE, "run", "say: regretted", "--thread", thread["id"]])
+    until(lambda: b"regretted" in machine.paths.database.with_suffix(".db-wal").read_bytes())
+    second.send_signal(signal.SIGINT)
+    assert second.wait() == 130
+    model.release("it")
+    assert machine.json("wait", thread["id"])["reply"] == "before it after it"
 
 
 def test_allow_rules_need_trust_only_if_the_repository_shipped_them(machine):

@@ -127,3 +127,23 @@ def test_a_new_task_keeps_its_text_when_the_host_is_replaced(window, machine):
     terminal.type("\r")
     terminal.shows("▌ say: kept", "◦ Idle")
     assert machine.texts(machine.json("list")[0]) == ["say: kept", "kept"]
+
+
+def test_hanging_up_right_after_enter_loses_nothing(window, machine, model):
+    thread = machine.json("run", "say: earlier")
+    terminal = window()
+    terminal.shows("▪ Stopped")
+    terminal.send("say: last words")
+    terminal.shows("Starting")
+    terminal.hang_up()
+    until(lambda: machine.texts(thread)[-1] == "last words")
+    again = window()
+    again.shows("│ last words", "┃ Send a message to resume")
+
+
+def test_windows_see_each_others_drafts(window):
+    first, second = ready(window()), ready(window())
+    first.type("begun here")
+    second.shows("┃ begun here")
+    second.type(" and there")
+    first.shows("┃ begun here and there")

@@ -65,6 +65,7 @@ class ClaudeConnection:
         self._ending = _COMPLETED
         self._key_is_fixed = False
         self._retry_runs = 0
+        self._prompts_in_turn = 0
         self._background: set[str] = set()
 
     async def open(self) -> None:
@@ -89,10 +90,12 @@ class ClaudeConnection:
             await asyncio.shield(self._reader)
 
     async def send(self, text: str) -> None:
+        self._prompts_in_turn += 1
         await self._client.query(text)
 
     async def interrupt(self) -> None:
-        await self._client.control("interrupt", cancel_queued=True)
+        # A steering message is already in the conversation, so it must still reach the model.
+        await self._client.control("interrupt", cancel_queued=self._prompts_in_turn < 2)
 
     async def select(self, setting: Setting, value: str) -> None:
         await self._controls.select(setting, value)
@@ -145,6 +148,7 @@ class ClaudeConnection:
                 self._report(events.TurnStarted())
             case {"subtype": "session_state_changed", "state": "idle"}:
                 ending, self._ending = self._ending, _COMPLETED
+                self._prompts_in_turn = 0
                 self._report(ending)
             case {"subtype": "status", "permissionMode": str(mode)}:
                 self._controls.mode_changed(mode)

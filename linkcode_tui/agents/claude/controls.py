@@ -1,5 +1,6 @@
 """Switching Claude Code's model, effort and policy, and reading back what took effect."""
 
+import asyncio
 import os
 from collections.abc import Callable
 
@@ -31,6 +32,7 @@ class Controls:
         self._mode = "default"
         self._chosen_effort: str | None = None
         self.accepts_edits = False
+        self.planning = asyncio.Event()
 
     @property
     def policy(self) -> str:
@@ -73,6 +75,10 @@ class Controls:
         self._announce()
 
     def _announce(self) -> None:
+        if self.policy == "plan":
+            self.planning.set()
+        else:
+            self.planning.clear()
         model = self._applied.get("model")
         in_force = Selection(model=model, effort=self._effort, policy=self.policy)
         self._report(Configured(in_force, self._catalog))

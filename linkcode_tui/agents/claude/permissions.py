@@ -24,6 +24,7 @@ from linkcode_tui.model.requests import (
     DENY,
     DENY_AND_EXPLAIN,
     Access,
+    Answer,
     Choice,
     Option,
     Question,
@@ -73,7 +74,10 @@ class Permissions:
         request = await self._request(tool, arguments, context)
         if policy == "plan" and action not in ("read", "search", "fetch"):
             request = request.but(access=None)
-        answer = await self._listener.ask(request.but(call_id=context.tool_use_id or ""))
+        request = request.but(call_id=context.tool_use_id or "")
+        answer = await self._ask(request, unless_planning=writes)
+        if answer is None:
+            return self._deny(context, PLAN_IS_READ_ONLY)
         if answer.decision == "deny":
             said = f": {answer.message}" if answer.message else "."
             return self._deny(context, f"The user said no{said}")
@@ -106,6 +110,19 @@ class Permissions:
                 }
             }
         return {}
+
+    async def _ask(self, request: Request, *, unless_planning: bool) -> Answer | None:
+        """None if the user switches to Plan mode instead of answering."""
+        if not unless_planning:
+            return await self._listener.ask(request)
+        asked = asyncio.create_task(self._listener.ask(request))
+        planning = asyncio.create_task(self._controls.planning.wait())
+        try:
+            await asyncio.wait([asked, planning], return_when=asyncio.FIRST_COMPLETED)
+            return None if planning.done() else asked.result()
+        finally:
+            asked.cancel()
+            planning.cancel()
 
     def _deny(self, context: ToolPermissionContext, message: str) -> PermissionResultDeny:
         self._denied.add(context.tool_use_id or "")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import subprocess
 from collections.abc import Iterator
@@ -37,6 +38,20 @@ _INERT_SETTINGS = {
     "spinnerVerbs",
     "theme",
 }
+_PATH_LIKE = re.compile(r"(?:\$\w+)?([\w./-]+)")
+_SCRIPT_SUFFIXES = {
+    ".sh",
+    ".bash",
+    ".zsh",
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    ".pl",
+    ".php",
+}
 _FRONT_MATTER = re.compile(r"\s*---\s*\n(.*?)\n\s*---", re.DOTALL)
 _ACTIVE_FRONT_MATTER = re.compile(r"""\b(hooks|mcpServers|permissionMode|allowed-tools)["']?\s*:""")
 
@@ -52,12 +67,21 @@ def inspect_folder(directory: Path, own_folder: Path) -> TrustReport:
     if not findings:
         return TrustReport()
     digest = hashlib.sha256(json.dumps([found.model_dump() for found in findings]).encode())
-    # By convention this holds the scripts that the hooks name.
-    for script in sorted((directory / ".claude" / "hooks").rglob("*")):
-        if script.is_file() and "__pycache__" not in script.parts and script.suffix != ".log":
-            with script.open("rb") as content:
-                digest.update(hashlib.file_digest(content, "sha256").digest())
+    for script in _scripts(directory, findings):
+        with script.open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
     return TrustReport(findings=tuple(findings), digest=digest.hexdigest())
+
+
+def _scripts(directory: Path, findings: list[Finding]) -> list[Path]:
+    """The project's programs that the configuration names, and those where hooks usually are."""
+    words = {word for found in findings for word in _PATH_LIKE.findall(found.text)}
+    named = (directory / word.removeprefix(f"{directory}/").lstrip("/") for word in words)
+    return sorted(
+        file
+        for file in {*named, *(directory / ".claude" / "hooks").rglob("*")}
+        if os.path.isfile(file) and (file.suffix in _SCRIPT_SUFFIXES or os.access(file, os.X_OK))
+    )
 
 
 def _consulted_folders(directory: Path) -> list[Path]:

@@ -43,6 +43,7 @@ def _move_focus(window: Window, step: int) -> None:
             screen.focus_sidebar()
         case _:
             screen.set_focus(screen.transcript)
+            screen.transcript.step(0)
 
 
 @command("focus.next", "Next pane", "tab", in_palette=False)
@@ -83,7 +84,7 @@ async def show_help(window: Window) -> None:
 
 @command("app.quit", "Quit", "ctrl+q")
 async def quit_app(window: Window) -> None:
-    await window.drafts.all_sent()
+    await window.outbox.settled(timeout_s=1)
     await window.catch_up()
     working = [ref for ref in window.threads(lambda thread: thread.at_work) if ref.link.online]
     if not working or window.app.launch.is_demo:

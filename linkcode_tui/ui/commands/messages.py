@@ -4,7 +4,7 @@ import time
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from linkcode_tui.model.text import one_line
+from linkcode_tui.model.text import joined_lines, one_line
 from linkcode_tui.model.threads import QueuedMessage
 from linkcode_tui.ui.commands.approvals import with_trust
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
@@ -30,7 +30,7 @@ async def send(window: Window) -> None:
     async def deliver(message_id: str) -> bool:
         return await with_trust(window, ref, lambda: ref.environment.send(ref.id, message_id, text))
 
-    window.start(window.drafts.submit(ref, text, deliver))
+    window.outbox.submit(ref, text, deliver)
 
 
 @command(
@@ -85,7 +85,7 @@ async def cancel(window: Window) -> None:
         composer.move_cursor(composer.cursor_location)
         await copy(window, selected)
     elif composer.text:
-        composer.rewrite("")
+        composer.discard()
         window.say("Draft cleared. ^z brings it back.")
     elif window.current and not _not_working(window.current):
         await interrupt(window, window.current)
@@ -118,7 +118,7 @@ async def _take_back(window: Window, ref: ThreadRef, message: QueuedMessage) -> 
     if window.current is None or window.current.id != ref.id:
         await window.open(ref)
     composer = window.screen.composer
-    composer.rewrite("\n".join(filter(None, [composer.text, message.text])))
+    composer.rewrite(joined_lines(composer.text, message.text))
     window.screen.focus_composer()
 
 

@@ -28,6 +28,9 @@ async def _start_draft(window: Window, link: Link, directory: str, agent: str | 
 
 @command("thread.new", "New task here", "ctrl+n", footer="New")
 async def new_task(window: Window) -> None:
+    if window.current and window.current.thread.is_draft:  # though perhaps not for long
+        await window.outbox.settled(window.current)
+        await window.catch_up()
     if (ref := window.current) and not ref.thread.is_draft:
         await _start_draft(window, ref.link, ref.thread.directory, ref.thread.agent)
     window.screen.focus_composer()

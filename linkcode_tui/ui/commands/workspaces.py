@@ -52,15 +52,25 @@ def _add_label(window: Window, link: Link) -> str:
     return f"Add a directory on {link.label}…" if len(window.links) > 1 else "Add a directory…"
 
 
-async def _add(window: Window, link: Link) -> Place | None:
+async def _add(window: Window, link: Link, start: str = "") -> Place | None:
     complete = link.environment.complete_directory
-    if (typed := await PathPrompt(window, "Add a directory", "~/", complete).show()) is None:
+    if (
+        typed := await PathPrompt(window, "Add a directory", start or "~/", complete).show()
+    ) is None:
         return None
     return Place(link, (await link.environment.add_workspace(typed)).directory)
 
 
+class _PlacePicker(Picker[Place]):
+    def query_changed(self, query: str) -> None:
+        if query.startswith(("/", "~")):  # a path, so go on with completion
+            self.close(Place(_online(self.window)[0], query))
+        else:
+            super().query_changed(query)
+
+
 async def pick_place(window: Window) -> Place | None:
-    entries = [
+    known = [
         Entry(
             Place(link, w.directory),
             w.name,
@@ -69,11 +79,12 @@ async def pick_place(window: Window) -> Place | None:
         )
         for link, w in _projects(window)
     ]
-    entries += [Entry(Place(link, ""), _add_label(window, link)) for link in _online(window)]
+    entries = known + [Entry(Place(link, ""), _add_label(window, link)) for link in _online(window)]
     current = window.current
     start = Place(current.link, current.thread.directory) if current else None
-    place = await Picker(window, "Directory", entries, start).show()
-    return await _add(window, place.link) if place and not place.directory else place
+    if (place := await _PlacePicker(window, "Directory", entries, start).show()) is None:
+        return None
+    return place if any(place == entry.value for entry in known) else await _add(window, *place)
 
 
 def same_project_on(link: Link, workspace: Workspace | None) -> str | None:

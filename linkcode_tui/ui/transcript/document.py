@@ -149,6 +149,7 @@ class Document:
         showing = Showing(
             expanded=self.reading.expand_all != (index in self.reading.toggled),
             awaits_answer=isinstance(item, ToolCall) and item.call_id in self.asking,
+            thread_awaits_answer=_is_open(item) and bool(self.asking),
             expand_key=self.expand_key,
         )
         layout = self._layouts.get(index) or self._layouts.setdefault(index, _Layout())

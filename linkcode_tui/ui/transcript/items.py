@@ -36,6 +36,7 @@ DiffLine = tuple[int, str, str]
 class Showing(NamedTuple):
     expanded: bool = False
     awaits_answer: bool = False
+    thread_awaits_answer: bool = False
     expand_key: str = "^o"
 
 
@@ -116,6 +117,8 @@ def _tool(call: ToolCall, showing: Showing) -> Iterator[Block]:
     state, result = _TOOL_STATES.get(call.status, call.status), call.result
     if call.status == "running" and showing.awaits_answer:
         state, result = "awaiting_input", "asks"
+    elif call.status == "running" and showing.thread_awaits_answer and call.action != "delegate":
+        state = "idle"  # most likely held up behind that request, and not yet approved itself
     elif call.status == "running":
         result = duration(time.time() - call.started_at)
     elif call.status != "done":

@@ -165,7 +165,7 @@ class TranscriptView(Painted, can_focus=True):
             self.redraw()
 
     def on_focus(self) -> None:
-        self.step(0)
+        self.redraw()
 
     def on_blur(self) -> None:
         self.redraw()
