@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+from linkcode_tui.agents.registry import BUILT_IN
 from linkcode_tui.model.settings import AgentSettings, EnvironmentSettings, Settings
 from linkcode_tui.ui import assembly  # noqa: F401  (declares the commands)
 from linkcode_tui.ui.keymap import COMMANDS
@@ -41,7 +42,28 @@ def keys():
     return table(["Command", "Keys", "Where the keys work", "Id"], rows)
 
 
-TABLES = {"settings.md": settings, "keys.md": keys}
+def agents():
+    def offered(offers):
+        return ", ".join(f"`{offer.id}`" for offer in offers) or "Its own"
+
+    def row(info):
+        flags = info.can_steer, info.can_fork, info.can_stop_tasks, info.takes_key
+        label = info.label + ("" if info.is_tested else " (untested)")
+        history = "Import and resume" if info.can_fork else "Import and resume, if it can load"
+        policies, efforts = offered(info.catalog.policy), offered(info.catalog.effort)
+        return [
+            f"{label}, `{info.name}`",
+            history,
+            policies,
+            efforts,
+            *("Yes" if f else "No" for f in flags),
+        ]
+
+    heads = ["Agent", "History", "Policies", "Effort", "Send now", "Fork", "Stop a task", "API key"]
+    return table(heads, [row(kind.info) for kind in BUILT_IN])
+
+
+TABLES = {"settings.md": settings, "keys.md": keys, "agents.md": agents}
 
 
 def regenerated(page):

@@ -1,28 +1,63 @@
 """The seam between the session manager and an agent program."""
 
+import os
+import re
 import shutil
+import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from linkcode_tui.agents.events import Event
+from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
-from linkcode_tui.model.agents import AgentInfo, Check, TrustReport
+from linkcode_tui.model.agents import AgentInfo, Check, Installation, TrustReport
 from linkcode_tui.model.items import Todo
 from linkcode_tui.model.requests import Answer, Request
 from linkcode_tui.model.selection import Selection, Setting
+from linkcode_tui.model.settings import AgentSettings
 
 Variables = Mapping[str, str]
+Spawn = Callable[[str], AbstractAsyncContextManager[AgentProcess]]
+"""Starts the agent in a directory, or in an empty one, for as long as the context lasts."""
+
+_KEY_PREFIXES = {
+    "sk-ant-": "ANTHROPIC_API_KEY",
+    "sk-or-": "OPENROUTER_API_KEY",
+    "AIza": "GEMINI_API_KEY",
+    "xai-": "XAI_API_KEY",
+    "gsk_": "GROQ_API_KEY",
+}
 
 
 @dataclass(frozen=True)
 class Launch:
     directory: str
-    selection: Selection
-    history_id: str | None
+    variables: Variables
+    selection: Selection = field(default_factory=Selection)
+    history_id: str | None = None
+    fork: bool = False
+    """Go on in a copy of that history."""
+    api_key: str | None = None
     todos: tuple[Todo, ...] = ()
     """The list as it stood when the conversation was last open."""
+
+
+class Image(NamedTuple):
+    media_type: str
+    base64: str
+
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
+
+
+class Prompt(NamedTuple):
+    text: str
+    images: tuple[Image, ...] = ()
 
 
 class Listener(Protocol):
@@ -45,13 +80,16 @@ class Connection(Protocol):
     async def finished(self) -> None:
         """Return once everything the process wrote has been reported."""
 
-    async def send(self, text: str) -> None:
+    async def send(self, prompt: Prompt) -> None:
         """Start a turn or, if the agent can steer, join the running one."""
 
     async def interrupt(self) -> None: ...
 
     async def select(self, setting: Setting, value: str) -> None:
         """Switch and report `Configured`, or raise `Rejected` and change nothing."""
+
+    async def stop_task(self, task_id: str) -> None:
+        """Called only for an agent that declares `can_stop_tasks`."""
 
     async def close(self) -> None: ...
 
@@ -60,35 +98,102 @@ class Adapter(ABC):
     """An agent program. Importing an adapter must be cheap; `connect` loads the rest."""
 
     info: AgentInfo
-    program: Sequence[str]
+    default_program: Sequence[str] = ()
+    install_command = ""
+    oldest_version: tuple[int, ...] = ()
+    key_variable: str | None = None
+    sign_in_arguments: Sequence[str] = ()
     set_by_command: tuple[Setting, ...] = ()
     """Settings that `command` applies, so that they need no switch after the start."""
 
-    def command(self, launch: Launch, variables: Variables) -> Sequence[str]:
+    def __init__(self, settings: AgentSettings) -> None:
+        self.settings = settings
+        self.program = settings.command or self.default_program
+
+    def command(self, launch: Launch) -> Sequence[str]:
+        """May block on the disk."""
         return self.program
 
     def variables(self, inherited: Variables) -> dict[str, str]:
         return dict(inherited)
+
+    def variable_for_key(self, key: str) -> str:
+        """An agent for many providers gets a key under the name that its prefix suggests."""
+        if named := self.settings.api_key_variable or self.key_variable:
+            return named
+        names = (name for prefix, name in _KEY_PREFIXES.items() if key.startswith(prefix))
+        return next(names, "OPENAI_API_KEY")
 
     @abstractmethod
     async def connect(
         self, process: AgentProcess, launch: Launch, listener: Listener
     ) -> Connection: ...
 
+    @abstractmethod
+    def history(self, variables: Variables, spawn: Spawn) -> History:
+        """`spawn` is for an agent that has to be asked."""
+
     def trust_report(self, directory: str, variables: Variables) -> TrustReport:
         """What starting in this folder would run. Blocks on the disk."""
         return TrustReport()
 
-    def sign_in_command(self) -> Sequence[str]:
+    def cli_arguments(self, history_id: str, variables: Variables) -> Sequence[str]:
+        """What opens this conversation in the agent's own terminal app."""
         return ()
 
-    def checks(self, variables: Variables) -> list[Check]:
-        """Whether the agent is usable. Blocks, and may run the program."""
-        if found := shutil.which(self.program[0], path=variables.get("PATH")):
-            return [Check(name=self.info.label, ok=True, detail=found)]
-        detail = f"{self.program[0]} was not found"
-        return [Check(name=self.info.label, ok=False, detail=detail, hint=self.install_hint)]
+    def sign_in_check(self, variables: Variables) -> Check | None:
+        """None if it cannot be told without a turn. Blocks."""
+        return None
+
+    def locate(self, variables: Variables, directory: str = "/") -> str | None:
+        program = self.program[0]
+        path = os.path.join(directory, program) if "/" in program else program
+        return shutil.which(path, path=variables.get("PATH"))
+
+    def interactive(self, arguments: Sequence[str], variables: Variables) -> list[str]:
+        """For a terminal that may not have this PATH, as over `ssh -t`."""
+        with_path = ["/bin/sh", "-c", 'PATH=$0 exec "$@"', variables.get("PATH", os.defpath)]
+        return [*with_path, *self.program, *arguments]
+
+    def installation(self, variables: Variables) -> Installation:
+        """Blocks, and runs the program if it is one whose version LinkCode knows how to ask."""
+        found = Installation(agent=self.info.name, path=self.locate(variables))
+        if found.path is None:
+            return found.but(problem="not installed", hint=self.install_hint)
+        if not self.default_program:
+            return found
+        program = self.settings.command if self.info.is_tested else None
+        printed = output_of([*(program or self.program[:1]), "--version"], variables)
+        if not (version := re.search(r"\d+(?:\.\d+)+", printed)):
+            return found.but(problem="installed, but it does not run", hint=self.install_hint)
+        if tuple(map(int, version[0].split("."))) < self.oldest_version:
+            oldest = ".".join(map(str, self.oldest_version))
+            found = found.but(problem=f"too old, needs {oldest}", hint=self.install_hint)
+        return found.but(version=version[0])
 
     @property
     def install_hint(self) -> str:
+        if self.install_command and not self.settings.command:
+            return f"Install it with: {self.install_command}"
         return f"Install it, or correct agents.{self.info.name}.command in config.toml."
+
+
+def output_of(command: Sequence[str], variables: Variables) -> str:
+    """Empty if it cannot be run."""
+    try:
+        return subprocess.run(
+            command,
+            env=variables,
+            cwd="/",  # a project's settings must not load before they are trusted
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=20,
+            start_new_session=True,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+
+
+def home_of(variables: Variables) -> Path:
+    return Path(variables.get("HOME") or Path.home())

@@ -30,6 +30,14 @@ def descends_from_agent(pid: int, tag: str) -> bool:
         return False
 
 
+def is_someone_elses(pid: int, tag: str) -> bool:
+    """Whether the process is alive, and no agent under this tag."""
+    try:
+        return _is_alive(psutil.Process(pid)) and not descends_from_agent(pid, tag)
+    except (psutil.Error, ValueError):
+        return False
+
+
 def _is_alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE

@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from linkcode_tui.model.items import Item
-from linkcode_tui.model.selection import Catalog, Selection
+from linkcode_tui.model.items import Item, Notice
+from linkcode_tui.model.selection import Catalog, Offer, Selection
+from linkcode_tui.model.tasks import TaskStatus
 from linkcode_tui.model.threads import Usage
 
-Outcome = Literal["completed", "interrupted", "failed", "signed_out"]
+Outcome = Literal["completed", "interrupted", "failed", "signed_out", "limit"]
 
 
 @dataclass(frozen=True, slots=True)
 class TextDelta:
     key: str
-    kind: Literal["assistant", "thinking"]
+    kind: Literal["user", "assistant", "thinking"]
     text: str
 
 
@@ -56,8 +57,29 @@ class UsageReported:
 
 
 @dataclass(frozen=True)
-class BackgroundWork:
-    tasks: int
+class CommandsListed:
+    """The agent's slash commands and skills. Each id is the text that invokes it."""
+
+    commands: tuple[Offer, ...]
+
+
+@dataclass(frozen=True)
+class TaskChanged:
+    """Adds a task or updates it. What is left out stays as it was."""
+
+    id: str
+    status: TaskStatus | None = None
+    title: str | None = None
+    parent_id: str | None = None
+    in_background: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class InTask:
+    """Something in a subagent's own conversation."""
+
+    task_id: str
+    event: TextDelta | ItemReported
 
 
 Event = (
@@ -68,5 +90,30 @@ Event = (
     | HistoryNamed
     | Configured
     | UsageReported
-    | BackgroundWork
+    | CommandsListed
+    | TaskChanged
+    | InTask
 )
+
+
+def within(task_id: str | None, event: TextDelta | ItemReported) -> Event:
+    return InTask(task_id, event) if task_id else event
+
+
+SIGN_IN_HINT = "Choose Sign in from the palette, or paste an API key in Settings → Agents."
+LIMIT_HINT = "Wait for the limit to reset, or choose Continue with another agent in the palette."
+
+
+def failure(agent: str, message: str, status: int | None) -> TurnEnded:
+    """How a turn ends on an error from the model's API."""
+    if status == 401:
+        text = f"{agent} could not sign in: {message.rstrip('.')}."
+        return TurnEnded("signed_out", text, f"{SIGN_IN_HINT} Then send again.")
+    if status in (402, 429):
+        return TurnEnded("limit", message, LIMIT_HINT)
+    return TurnEnded("failed", message)
+
+
+def not_understood(agent: str) -> ItemReported:
+    text = f"{agent} sent something that LinkCode does not understand."
+    return ItemReported(Notice(text=text), key="not-understood")

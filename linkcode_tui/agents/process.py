@@ -49,6 +49,16 @@ class AgentProcess(asyncio.SubprocessProtocol):
     def messages(self) -> AsyncIterator[Json]:
         return read_messages(self._stdout, self._secret)
 
+    async def read_line(self) -> str:
+        """For an agent whose output is not the protocol. Empty at its end."""
+        return (await self._stdout.readline()).decode(errors="replace")
+
+    async def read_some(self) -> bytes:
+        return await self._stdout.read(1 << 20)
+
+    def redacted(self, text: str) -> str:
+        return text.replace(self._secret, "[API key]") if self._secret else text
+
     def write(self, data: bytes) -> None:
         stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
         if not stdin.is_closing():
@@ -65,11 +75,14 @@ class AgentProcess(asyncio.SubprocessProtocol):
 
     @property
     def stderr(self) -> str:
-        text = tidy_output(self._stderr.decode(errors="replace"))
-        return text.replace(self._secret, "[API key]") if self._secret else text
+        return self.redacted(tidy_output(self._stderr.decode(errors="replace")))
+
+    @property
+    def exit_status(self) -> int:
+        return self._transport.get_returncode() or 0
 
     def describe_exit(self) -> str:
-        status = self._transport.get_returncode() or 0
+        status = self.exit_status
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         return f"{how}: {self.stderr}" if self.stderr else f"{how}."
 

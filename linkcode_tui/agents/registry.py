@@ -1,18 +1,20 @@
 """Which adapter serves which name."""
 
-from collections.abc import Callable, Sequence
-
-from linkcode_tui.agents.acp.adapter import AcpAdapter
+from linkcode_tui.agents.acp.adapter import AcpAdapter, GeminiAdapter, GrokAdapter
 from linkcode_tui.agents.base import Adapter
 from linkcode_tui.agents.claude.adapter import ClaudeAdapter
-from linkcode_tui.model.settings import Settings
+from linkcode_tui.agents.codex.adapter import CodexAdapter
+from linkcode_tui.agents.opencode.adapter import OpenCodeAdapter
+from linkcode_tui.agents.pi.adapter import PiAdapter
+from linkcode_tui.model.settings import AgentSettings, Settings
 
-BUILT_IN: dict[str, Callable[[Sequence[str] | None], Adapter]] = {
-    "claude": ClaudeAdapter,
-}
+BUILT_IN = (ClaudeAdapter, CodexAdapter, OpenCodeAdapter, PiAdapter, GeminiAdapter, GrokAdapter)
 
 
 def adapters_for(settings: Settings) -> dict[str, Adapter]:
-    commands = {name: agent.command for name, agent in settings.agents.items() if agent.command}
-    adapters = {name: create(commands.pop(name, None)) for name, create in BUILT_IN.items()}
-    return adapters | {name: AcpAdapter(name, command) for name, command in commands.items()}
+    configured = dict(settings.agents)
+    adapters: dict[str, Adapter] = {
+        kind.info.name: kind(configured.pop(kind.info.name, AgentSettings())) for kind in BUILT_IN
+    }
+    others = {name: AcpAdapter(agent, name) for name, agent in configured.items() if agent.command}
+    return adapters | others

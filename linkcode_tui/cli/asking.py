@@ -16,7 +16,12 @@ def at_terminal() -> bool:
 
 
 def describe(request: Request) -> str:
-    parts = [request.title, f"$ {request.command}" if request.command else "", request.detail]
+    parts = [
+        request.title,
+        request.asker and f"Asked by: {request.asker}",
+        f"$ {request.command}" if request.command else "",
+        request.detail,
+    ]
     parts += [f"{diff.path}\n{diff.hunks}" for diff in request.diffs]
     parts.append(request.summary if request.questions else request.reason)
     return "\n".join(filter(None, parts))

@@ -52,7 +52,8 @@ async def doctor(channel: Channel, as_json: bool) -> int:
     else:
         width = max(len(check.name) for check in checks)
         for check in checks:
-            click.echo(visible(f"{'✓' if check.ok else '✗'} {check.name:{width}}  {check.detail}"))
+            mark = "✓" if check.ok else "-" if check.is_optional else "✗"
+            click.echo(visible(f"{mark} {check.name:{width}}  {check.detail}"))
             if check.hint:
                 click.echo(visible(f"  {'':{width}}  {check.hint}"))
-    return DONE if all(check.ok for check in checks) else FAILED
+    return DONE if all(check.ok or check.is_optional for check in checks) else FAILED

@@ -1,6 +1,7 @@
 """Finding the thread or request that a command names, and printing it."""
 
 import json
+import os
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -47,14 +48,26 @@ async def find_thread(environment: Environment, prefix: str) -> Thread:
     return by_prefix(await listed_threads(environment), prefix, "thread")
 
 
-async def items_from(environment: Environment, thread_id: str, start: int) -> list[Item]:
+async def items_from(
+    environment: Environment, thread_id: str, start: int, task_id: str | None = None
+) -> list[Item]:
     items: list[Item] = []
     while True:
         first = start + len(items)
-        page = await environment.items(thread_id, first, first + ITEMS_LIMIT)
+        page = await environment.items(thread_id, first, first + ITEMS_LIMIT, task_id)
         if not page:
             return items
         items += page.values()
+
+
+def place(directory: str | None) -> str:
+    """On another machine, a relative path starts from the home directory there."""
+    if click.get_current_context().params["env"]:
+        return directory or "~"
+    try:
+        return os.path.abspath(os.path.expanduser(directory or "."))
+    except FileNotFoundError:
+        raise LinkCodeError("The current directory does not exist.", "Give --dir.") from None
 
 
 def thread_json(thread: Thread) -> Json:
@@ -64,6 +77,7 @@ def thread_json(thread: Thread) -> Json:
             "id": request.id,
             "summary": request.summary,
             "kind": request.kind,
+            "asker": request.asker or None,
             "choices": list(dict.fromkeys(choice.decision for choice in request.choices)),
             "questions": [question.model_dump() for question in request.questions],
         }

@@ -22,6 +22,7 @@ _COMMANDS = {
     "list": "threads:list_threads",
     "show": "threads:show",
     "thread": "threads:thread",
+    "import": "importing:import_history",
     "serve": "host:serve",
     "doctor": "host:doctor",
 }

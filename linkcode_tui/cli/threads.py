@@ -8,6 +8,7 @@ from linkcode_tui.cli.lookup import (
     find_thread,
     items_from,
     listed_threads,
+    place,
     print_json,
     thread_json,
 )
@@ -51,16 +52,23 @@ async def list_threads(channel: Channel, everything: bool, as_json: bool) -> Non
 async def show(channel: Channel, thread_id: str, as_json: bool) -> None:
     """Print a conversation as Markdown."""
     thread = await find_thread(channel.environment, thread_id)
+    await channel.environment.catch_up(thread.id)
     items = await items_from(channel.environment, thread.id, 0)
     if as_json:
-        print_json({**thread_json(thread), "items": [item.model_dump() for item in items]})
+        tasks = []
+        for task in await channel.environment.tasks(thread.id):
+            own = await items_from(channel.environment, thread.id, 0, task.id)
+            tasks.append({**task.model_dump(), "items": [item.model_dump() for item in own]})
+        print_json(
+            {**thread_json(thread), "items": [item.model_dump() for item in items], "tasks": tasks}
+        )
     else:
         click.echo(visible(conversation_as_markdown(thread.title, items)), nl=False)
 
 
 @click.group()
 def thread() -> None:
-    """Stop, close or rename a thread."""
+    """Stop, close, fork or rename a thread."""
 
 
 def _report(done: str, changed: Thread, as_json: bool) -> None:
@@ -99,3 +107,15 @@ async def rename(channel: Channel, thread_id: str, title: str, as_json: bool) ->
     found = await find_thread(channel.environment, thread_id)
     await channel.environment.rename(found.id, title)
     _report("Renamed", await channel.environment.thread(found.id), as_json)
+
+
+@thread.command()
+@thread_argument
+@click.option("--dir", "directory", metavar="DIR", help="Let the copy go on in this directory.")
+@with_host
+async def fork(channel: Channel, thread_id: str, directory: str | None, as_json: bool) -> None:
+    """Copy a thread, to go on with it another way."""
+    copy = await channel.environment.fork((await find_thread(channel.environment, thread_id)).id)
+    if directory:
+        await channel.environment.relocate(copy.id, place(directory))
+    _report("Forked as", await channel.environment.thread(copy.id), as_json)

@@ -15,13 +15,15 @@ from linkcode_tui.cli.lookup import (
     by_prefix,
     find_thread,
     listed_threads,
+    place,
     print_json,
     thread_json,
 )
 from linkcode_tui.cli.program import DONE, Program, tell, with_host
 from linkcode_tui.environments.channel import Channel
 from linkcode_tui.environments.interface import Environment
-from linkcode_tui.model.errors import LinkCodeError, Untrusted
+from linkcode_tui.environments.sending import send_with_images
+from linkcode_tui.model.errors import Untrusted
 from linkcode_tui.model.requests import Answer, Decision, Request
 from linkcode_tui.model.selection import POLICIES, Selection, Setting
 from linkcode_tui.model.text import unix_newlines
@@ -51,6 +53,7 @@ def _lower(_context: click.Context, _parameter: click.Parameter, value: str | No
 @click.option("--model", metavar="ID")
 @click.option("--effort", metavar="LEVEL", callback=_lower, help="Such as low, high or max.")
 @click.option("--policy", type=click.Choice([p.id for p in POLICIES], case_sensitive=False))
+@click.option("--image", "images", metavar="PATH", multiple=True, help="Attach an image.")
 @click.option("--trust", is_flag=True, help="Accept the folder's hooks and MCP servers.")
 @click.option("--background", is_flag=True, help="Return once the turn has started.")
 @with_host
@@ -60,6 +63,7 @@ async def run(
     agent: str | None,
     directory: str | None,
     thread_id: str | None,
+    images: tuple[str, ...],
     trust: bool,
     background: bool,
     as_json: bool,
@@ -69,17 +73,17 @@ async def run(
     environment, selection = channel.environment, Selection(**flags)
     if thread_id is None:
         await listed_threads(environment)
-        thread = await environment.create_draft(_place(directory), agent, flags=selection)
+        thread = await environment.create_draft(place(directory), agent, flags=selection)
     else:
         thread = await find_thread(environment, thread_id)
         if agent not in (None, thread.agent) or (
-            directory and os.path.realpath(_place(directory)) != thread.directory
+            directory and os.path.realpath(place(directory)) != thread.directory
         ):
             raise click.UsageError("A thread keeps its own --agent and --dir.")
     message_id = uuid.uuid4().hex
     try:
         await _start(environment, thread, selection, trust=trust)
-        await environment.send(thread.id, message_id, prompt)
+        await send_with_images(environment, thread.id, message_id, prompt, list(images))
         if not background:
             return await follow(
                 environment, thread.id, as_json=as_json, may_ask=asking.at_terminal()
@@ -104,16 +108,6 @@ async def _take_back(environment: Environment, thread_id: str, message_id: str) 
         await environment.withdraw(thread_id, message_id)
     elif message_id in thread.accepted_ids:
         await environment.interrupt(thread_id)
-
-
-def _place(directory: str | None) -> str:
-    """On another machine, a relative path starts from the home directory there."""
-    if click.get_current_context().params["env"]:
-        return directory or "~"
-    try:
-        return os.path.abspath(os.path.expanduser(directory or "."))
-    except FileNotFoundError:
-        raise LinkCodeError("The current directory does not exist.", "Give --dir.") from None
 
 
 async def _start(

@@ -16,7 +16,13 @@ from linkcode_tui.wire.lines import Json
 
 # Text that Claude Code itself puts into user messages.
 _REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
-_NOT_A_PROMPT = ("[Request interrupted", "<local-command-", "<command-", "# Workflow authoring")
+_NOT_A_PROMPT = (
+    "[Request interrupted",
+    "<local-command-",
+    "<command-",
+    "# Workflow authoring",
+    "[Image",
+)
 _MID_TURN = re.compile(r"The user sent a new message while you were working:\n(.*?)\n\n", re.DOTALL)
 
 

@@ -16,8 +16,11 @@ from linkcode_tui.environments.operations import OPERATIONS
 from linkcode_tui.model.changes import Greeting
 from linkcode_tui.model.errors import Disconnected, LinkCodeError
 from linkcode_tui.sessions.feed import Feed
+from linkcode_tui.sessions.files import Files
+from linkcode_tui.sessions.histories import Histories
 from linkcode_tui.sessions.manager import Manager
 from linkcode_tui.wire.lines import Json
+from linkcode_tui.wire.tasks import Tasks
 
 SSH_AGENT = "SSH_AUTH_SOCK"
 
@@ -34,6 +37,8 @@ class Clients:
         self.manager = manager
         self.ssh_agent_link = ssh_agent_link
         self.connected: list[Client] = []
+        self.histories = Histories(manager)
+        self.files = Files()
         self.closed = False
         self._changed = changed
 
@@ -67,6 +72,9 @@ class Client:
     def __init__(self, clients: Clients, *, is_agent: bool) -> None:
         self._clients = clients
         self.manager = clients.manager
+        self.histories = clients.histories
+        self.files = clients.files
+        self._following = Tasks()
         self.is_agent = is_agent
         self.is_window = False
         self.variables: dict[str, str] = {}
@@ -115,6 +123,13 @@ class Client:
                 self._clients.relink_ssh_agent()
         self.variables = variables
 
+    def follow_history(self, thread_id: str | None) -> None:
+        """Keep the thread in view in step with the agent's own app."""
+        self._following.cancel()
+        if thread_id in self.manager.records.threads:
+            session = self.manager.session(thread_id)
+            self._following.start(self.histories.follow(session, self.variables))
+
     def require_user(self, action: str) -> None:
         if self.is_agent:
             raise LinkCodeError(
@@ -123,6 +138,7 @@ class Client:
             )
 
     async def clean_up(self) -> None:
+        self._following.cancel()
         self.manager.records.observers.discard(self.feed)
         self.feed.flush()  # ends a call that waits for changes
         for thread_id in () if self._clients.closed else self.drafts:

@@ -10,13 +10,15 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING, Any
 
-from linkcode_tui.model.agents import Check, TrustReport
+from linkcode_tui.model.agents import Check, HistoryEntry, Installation, TrustReport
 from linkcode_tui.model.changes import Changes, Greeting
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.hand_off import hand_off_message
 from linkcode_tui.model.items import Item
 from linkcode_tui.model.requests import Answer
 from linkcode_tui.model.rules import Rule
-from linkcode_tui.model.selection import STRICT_POLICIES, Selection, Setting
+from linkcode_tui.model.selection import STRICT_POLICIES, Offer, Selection, Setting
+from linkcode_tui.model.tasks import Task
 from linkcode_tui.model.text import one_line
 from linkcode_tui.model.threads import TITLE_LIMIT, QueuedMessage, Thread, Workspace
 
@@ -51,19 +53,25 @@ class Environment:
         """Have `changes` return even if nothing changed. Gives the sequence number it will have."""
         return self._client.feed.flush()
 
-    async def watch(self, thread_id: str | None) -> None:
-        """Have `changes` follow this conversation, starting with its last page."""
-        self._client.feed.watch(thread_id)
-        if thread_id and self._client.is_window:
-            self._manager.remember_viewed(thread_id)
+    async def watch(self, thread_id: str | None, task_id: str | None = None) -> None:
+        """Have `changes` follow this thread's conversation, or one task's, from its last page."""
+        self._client.feed.watch(thread_id, task_id)
+        if self._client.is_window:
+            self._client.follow_history(thread_id)
+            self._manager.remember_viewed(thread_id or "")
 
     async def thread_to_reopen(self, directory: str) -> str | None:
         """Where a window opened in this directory picks up. None means a new task."""
         return self._manager.thread_to_reopen(directory)
 
-    async def items(self, thread_id: str, start: int, stop: int) -> dict[int, Item]:
-        conversation = self._manager.session(thread_id).state.conversation
+    async def items(
+        self, thread_id: str, start: int, stop: int, task_id: str | None = None
+    ) -> dict[int, Item]:
+        conversation = self._manager.session(thread_id).state.recorder.conversation(task_id)
         return conversation.items(start, min(stop, start + ITEMS_LIMIT))
+
+    async def tasks(self, thread_id: str) -> list[Task]:
+        return list(self._manager.session(thread_id).state.recorder.tasks.values())
 
     async def thread(self, thread_id: str) -> Thread:
         return self._manager.session(thread_id).thread
@@ -94,13 +102,36 @@ class Environment:
 
     async def start(self, thread_id: str) -> None:
         """Start or resume the agent without sending anything."""
+        await self.catch_up(thread_id)
         await self._manager.session(thread_id).lifecycle.start(self._client.variables)
 
-    async def send(self, thread_id: str, message_id: str, text: str) -> None:
+    async def send(
+        self, thread_id: str, message_id: str, text: str, images: list[str] | None = None
+    ) -> None:
         """Send, or queue during a turn. Repeating a `message_id` does nothing."""
+        await self.catch_up(thread_id)
         session = self._manager.session(thread_id)
         self._manager.workspaces.touch(session.thread.directory)
-        await session.send(QueuedMessage(id=message_id, text=text), self._client.variables)
+        message = QueuedMessage(id=message_id, text=text, images=tuple(images or ()))
+        await session.send(message, self._client.variables)
+
+    async def upload_image(self, encoded: str) -> str:
+        """Takes base64, and gives a name for `send`."""
+        return await asyncio.to_thread(self._manager.uploads.put, encoded)
+
+    async def run_shell(self, thread_id: str, command: str) -> None:
+        self._client.require_user("run a command through LinkCode")
+        await self._manager.session(thread_id).run_shell(command, self._client.variables)
+
+    async def stop_task(self, thread_id: str, task_id: str) -> None:
+        await self._manager.session(thread_id).stop_task(task_id)
+
+    async def slash_commands(self, thread_id: str) -> list[Offer]:
+        return list(self._manager.configuration.commands(self._manager.session(thread_id).thread))
+
+    async def complete_file(self, thread_id: str, query: str) -> list[str]:
+        directory = self._manager.session(thread_id).thread.directory
+        return await self._client.files.complete(directory, query)
 
     async def send_now(self, thread_id: str, message_id: str) -> None:
         await self._manager.session(thread_id).send_now(message_id, self._client.variables)
@@ -139,6 +170,52 @@ class Environment:
 
     async def save_draft_text(self, key: str, text: str) -> None:
         self._manager.records.put_draft(key, text, self._client.feed)
+
+    # Agents' own histories
+
+    async def history(self, agent: str) -> list[HistoryEntry]:
+        return await self._client.histories.entries(agent, self._client.variables)
+
+    async def preview_history(self, agent: str, history_id: str) -> list[Item]:
+        return await self._client.histories.preview(agent, history_id, self._client.variables)
+
+    async def import_history(self, agent: str, history_id: str) -> Thread:
+        """Starts no turn. Importing again gives the same thread."""
+        session = await self._client.histories.bring_in(agent, history_id, self._client.variables)
+        await self.catch_up(session.thread.id)
+        return session.thread
+
+    async def catch_up(self, thread_id: str) -> None:
+        """Add the turns that were taken in the agent's own app."""
+        session = self._manager.session(thread_id)
+        await self._client.histories.catch_up(session, self._client.variables)
+
+    async def fork(self, thread_id: str) -> Thread:
+        from linkcode_tui.sessions.branching import fork
+
+        await self.catch_up(thread_id)
+        return fork(self._manager, self._manager.session(thread_id).thread).thread
+
+    async def relocate(self, thread_id: str, directory: str) -> None:
+        from linkcode_tui.sessions.branching import relocate
+
+        await relocate(self._manager, self._manager.session(thread_id), directory)
+
+    async def hand_off_message(self, thread_id: str) -> str:
+        state = self._manager.session(thread_id).state
+        count, agent = state.conversation.count, state.thread.agent
+        items = state.conversation.items(0, 10) | state.conversation.items(count - 2_000, count)
+        adapter = self._manager.configuration.adapters.get(agent)
+        return hand_off_message(adapter.info.label if adapter else agent, list(items.values()))
+
+    async def own_cli_command(self, thread_id: str) -> list[str]:
+        """Stops the thread's agent, so that the conversation has one writer."""
+        session = self._manager.session(thread_id)
+        adapter = self._manager.configuration.adapter(session.thread.agent)
+        arguments = adapter.cli_arguments(session.thread.history_id or "", self._client.variables)
+        await self._manager.launcher.require_sole_writer(session.thread, self._client.variables)
+        await session.stop()
+        return adapter.interactive(arguments, self._client.variables)
 
     # Approvals
 
@@ -209,7 +286,12 @@ class Environment:
         await asyncio.gather(*(self.stop(thread.id) for thread in idle))
 
     async def sign_in_command(self, agent: str) -> list[str]:
-        return list(self._manager.configuration.adapter(agent).sign_in_command())
+        adapter = self._manager.configuration.adapter(agent)
+        return adapter.interactive(adapter.sign_in_arguments, self._client.variables)
+
+    async def installation(self, agent: str) -> Installation:
+        adapter = self._manager.configuration.adapter(agent)
+        return await asyncio.to_thread(adapter.installation, self._client.variables)
 
     async def diagnose(self) -> list[Check]:
         from linkcode_tui.sessions.doctor import diagnose

@@ -12,7 +12,7 @@ async def _ask(directory: str, *arguments: str) -> str | None:
     try:
         done = await asyncio.to_thread(
             subprocess.run,
-            ["git", *arguments],
+            ["git", "-c", "core.fsmonitor=", *arguments],  # which would run a repository's program
             cwd=directory,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -27,6 +27,12 @@ async def _ask(directory: str, *arguments: str) -> str | None:
 
 async def current_branch(directory: str) -> str | None:
     return await _ask(directory, "branch", "--show-current")
+
+
+async def listed_files(directory: str) -> list[str] | None:
+    """Tracked and untracked, but not ignored. None outside a repository."""
+    listing = await _ask(directory, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return listing.rstrip("\0").split("\0") if listing else None
 
 
 def project_of(url: str) -> str | None:

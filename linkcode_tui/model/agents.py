@@ -9,8 +9,12 @@ class AgentInfo(Value):
     label: str
     can_steer: bool = False
     can_sign_in: bool = False
-    key_variable: str | None = None
-    """The environment variable through which it takes an API key."""
+    can_fork: bool = False
+    can_open_cli: bool = False
+    can_stop_tasks: bool = False
+    takes_key: bool = False
+    is_tested: bool = True
+    """False for a preset with which no turn has been run."""
     has_key: bool = False
     catalog: Catalog = Catalog()
 
@@ -35,3 +39,25 @@ class Check(Value):
     ok: bool
     detail: str
     hint: str = ""
+    is_optional: bool = False
+    """Its failure is only information, such as an agent that the user has not installed."""
+
+
+class Installation(Value):
+    agent: str
+    path: str | None = None
+    version: str = ""
+    problem: str = ""
+    hint: str = ""
+
+
+class HistoryEntry(Value):
+    """A conversation in an agent's own history."""
+
+    agent: str
+    history_id: str
+    title: str
+    directory: str
+    updated_at: float
+    thread_id: str | None = None
+    """Set if it is a thread already."""

@@ -36,6 +36,7 @@ class Appended(Value):
 
 class ConversationChanges(Value):
     thread_id: str
+    task_id: str | None = None
     count: int
     snapshot: bool = False
     """Whatever else the client holds of this conversation may be stale."""

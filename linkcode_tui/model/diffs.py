@@ -1,6 +1,7 @@
 """Building the diffs that edits are shown as."""
 
 import difflib
+import itertools
 from collections.abc import Iterable, Iterator
 
 from linkcode_tui.model.items import FileDiff
@@ -18,6 +19,13 @@ def diff_from_lines(path: str, lines: Iterable[str]) -> FileDiff:
         added=sum(row.startswith("+") for row in rows),
         removed=sum(row.startswith("-") for row in rows),
     )
+
+
+def diff_from_patch(path: str, patch: str) -> FileDiff:
+    """From a unified diff of one file, with or without its header."""
+    lines = patch.removesuffix("\n").split("\n")
+    hunks = itertools.dropwhile(lambda line: not line.startswith("@@"), lines)
+    return diff_from_lines(path, (line for line in hunks if not line.startswith("\\")))
 
 
 def diff_texts(path: str, old: str, new: str) -> FileDiff:

@@ -22,6 +22,14 @@ class HistoryMissing(LinkCodeError):
     """The agent cannot continue the conversation that it was asked to resume."""
 
 
+class OpenElsewhere(LinkCodeError):
+    """Another process is writing to the conversation."""
+
+
+class DirectoryGone(LinkCodeError):
+    """The thread's directory no longer exists."""
+
+
 class Disconnected(LinkCodeError):
     """The other end went away, so the call may or may not have taken effect."""
 

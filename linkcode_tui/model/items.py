@@ -40,8 +40,8 @@ class ToolCall(Value):
     """The outcome in a word or two, such as `exit 1`."""
     output: str = ""
     diffs: tuple[FileDiff, ...] = ()
-    parent_id: str | None = None
-    """The call that started the subagent making this one."""
+    by_user: bool = False
+    """A `!` command, whose output is what the user came for."""
     started_at: float = 0
 
 

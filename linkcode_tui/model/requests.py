@@ -45,6 +45,9 @@ class Request(Value):
     summary: str
     """Exactly what an answer approves, such as the whole command."""
     call_id: str = ""
+    task_id: str | None = None
+    asker: str = ""
+    """The subagent that asks, if it is not the agent itself."""
     command: str = ""
     detail: str = ""
     """The tool's input, or the plan as Markdown."""

@@ -1,8 +1,10 @@
 """A thread's model, effort and approval policy, and how they pass to a new thread."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from linkcode_tui.model.base import Value
+from linkcode_tui.model.errors import Rejected
 
 Setting = Literal["model", "effort", "policy"]
 
@@ -34,6 +36,11 @@ class Catalog(Value):
         offers: tuple[Offer, ...] = getattr(self, setting)
         return offers
 
+    def require(self, setting: Setting, value: str) -> None:
+        if value not in (offered := [offer.id for offer in self.offers(setting)]):
+            hint = f"Choose from {', '.join(offered[:30])}." if offered else "Leave it unset."
+            raise Rejected(f"There is no {setting} {value} for this agent or model.", hint)
+
     def label(self, setting: Setting, value: str) -> str:
         return next((offer.label for offer in self.offers(setting) if offer.id == value), value)
 
@@ -45,6 +52,18 @@ POLICIES = (
     Offer(id="auto", label="Auto mode", description="A classifier approves routine actions"),
     Offer(id="bypass", label="Bypass permissions", description="No prompts"),
 )
+
+
+def policies(*ids: str, **descriptions: str) -> tuple[Offer, ...]:
+    """Some of the policies, with other words where an agent differs."""
+    chosen = [offer for offer in POLICIES if offer.id in ids]
+    return tuple(o.but(description=descriptions.get(o.id, o.description)) for o in chosen)
+
+
+def effort_levels(levels: Iterable[str]) -> tuple[Offer, ...]:
+    return tuple(Offer(id=it, label="xHigh" if it == "xhigh" else it.title()) for it in levels)
+
+
 STRICT_POLICIES = ("ask", "plan")
 # Bypass is absent, and so are an agent's own modes, which may mean the same.
 _PORTABLE_POLICIES = ("ask", "accept-edits", "plan", "auto")

@@ -16,6 +16,9 @@ class AgentSettings(Value):
         default=None,
         description="Program and arguments. Any name but a built-in one is an ACP agent",
     )
+    api_key_variable: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")] | None = Field(
+        default=None, description="The variable in which it gets the API key saved in Settings"
+    )
 
 
 class EnvironmentSettings(Value):

@@ -17,6 +17,8 @@ QUEUE_LIMIT = 100
 class QueuedMessage(Value):
     id: str
     text: str
+    images: tuple[str, ...] = ()
+    """Names of uploads."""
 
 
 class Usage(Value):
@@ -42,6 +44,14 @@ class Thread(Value):
     history_id: str | None = None
     history_missing: bool = False
     """The user was told that the agent lost this conversation, so the next start may be fresh."""
+    forked_from: str | None = None
+    """The history that its next start copies, until the copy has an id of its own."""
+    imported_from: str | None = None
+    synced_at: float = 0
+    """The agent's own history holds nothing up to this time that the thread lacks."""
+    synced_offset: int = 0
+    read_only: str | None = None
+    """Why it cannot go on."""
     requests: tuple[Request, ...] = ()
     queue: tuple[QueuedMessage, ...] = ()
     accepted_ids: tuple[str, ...] = ()
@@ -53,6 +63,8 @@ class Thread(Value):
     pull_request: str | None = None
     interrupted: bool = False
     """The last turn was cut short by the user or by the host's end."""
+    hit_limit: bool = False
+    """A usage limit ended the last turn."""
     error: str | None = None
     """Why the last turn or process failed."""
     created_at: float

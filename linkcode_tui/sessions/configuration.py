@@ -5,16 +5,21 @@ import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from linkcode_tui.agents.base import Adapter
 from linkcode_tui.agents.registry import adapters_for
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.selection import Catalog
+from linkcode_tui.model.selection import Catalog, Offer
 from linkcode_tui.model.settings import Settings
+from linkcode_tui.model.threads import Thread
 from linkcode_tui.sessions.records import Records
 from linkcode_tui.store.config_file import load_settings, save_setting
 from linkcode_tui.store.paths import Paths
 from linkcode_tui.store.secrets import load_api_keys, save_api_key
+
+_OFFERS = TypeAdapter(tuple[Offer, ...])
 
 
 class Configuration:
@@ -64,8 +69,11 @@ class Configuration:
         self.reload()
 
     def change_api_key(self, agent: str, key: str | None) -> None:
-        if self.adapter(agent).info.key_variable is None:
-            raise LinkCodeError(f"{agent} takes no API key from LinkCode.", "Use its own sign-in.")
+        if not self.adapter(agent).info.takes_key:
+            raise LinkCodeError(
+                f"{agent} takes no API key from LinkCode.",
+                f"Use its own sign-in, or set agents.{agent}.api_key_variable.",
+            )
         save_api_key(self.paths.secrets_file, agent, key)
         self.reload()
 
@@ -84,6 +92,15 @@ class Configuration:
         if (data := catalog.model_dump_json()) != self._records.database.note("catalog", agent):
             self._records.database.save_note("catalog", agent, data)
             self._records.overview_changed()
+
+    def remember_commands(self, thread: Thread, commands: tuple[Offer, ...]) -> None:
+        data = _OFFERS.dump_json(commands).decode()
+        self._records.database.save_note("commands", f"{thread.agent}:{thread.directory}", data)
+
+    def commands(self, thread: Thread) -> tuple[Offer, ...]:
+        """As the agent last listed them in that directory."""
+        data = self._records.database.note("commands", f"{thread.agent}:{thread.directory}")
+        return _OFFERS.validate_json(data or "[]")
 
     def agents(self) -> tuple[AgentInfo, ...]:
         def describe(info: AgentInfo) -> AgentInfo:

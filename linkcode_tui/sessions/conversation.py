@@ -15,12 +15,18 @@ class Conversation:
         self._chunks: dict[int, list[str]] = {}
         self._indexes: dict[str, int] = {}
 
-    def put(self, item: Item, key: str | None = None) -> None:
+    def put(self, item: Item, key: str | None = None) -> int:
         index = self.count if key is None else self._indexes.setdefault(key, self.count)
-        if index not in self._recent or self._read(index) != item:
-            self._set(index, item)
+        self.replace(index, item)
+        return index
 
-    def stream(self, key: str, kind: Literal["assistant", "thinking"], text: str) -> None:
+    def replace(self, index: int, item: Item) -> None:
+        if index not in self._recent or self._read(index) != item:
+            self._recent[index] = item
+            self.count = max(self.count, index + 1)
+            self._records.put_item(self._thread_id, index, self._read)
+
+    def stream(self, key: str, kind: Literal["user", "assistant", "thinking"], text: str) -> None:
         if (index := self._indexes.get(key)) is not None:
             self._chunks.setdefault(index, []).append(text)
             self._records.put_item(self._thread_id, index, self._read, only_grew=True)
@@ -37,24 +43,25 @@ class Conversation:
         return {i: self._read(i) if i in self._recent else stored[i] for i in indexes}
 
     def cancel_open_calls(self, since: int) -> None:
-        for index, item in self.items(since, self.count).items():
-            if isinstance(item, ToolCall) and item.status == "running":
-                self._set(index, item.but(status="cancelled"))
+        """Those from this index on, and any earlier ones that are still in memory."""
+        for index, item in (self.items(since, self.count) | self._recent).items():
+            if _is_open(item):
+                self.replace(index, item.but(status="cancelled"))
 
-    def end_turn(self) -> None:
-        """Save, and free the memory of what is now safe on disk."""
-        self._indexes.clear()
+    def save_and_forget(self, *, keep_open_calls: bool = False) -> None:
+        """Free the memory, and the keys, of what is now safe on disk."""
+        kept = {i: item for i, item in self._recent.items() if keep_open_calls and _is_open(item)}
+        self._indexes = {key: index for key, index in self._indexes.items() if index in kept}
         self._records.try_to_save()
         if self._records.storage_error is None:
-            self._recent.clear()
-
-    def _set(self, index: int, item: Item) -> None:
-        self._recent[index] = item
-        self.count = max(self.count, index + 1)
-        self._records.put_item(self._thread_id, index, self._read)
+            self._recent = kept
 
     def _read(self, index: int) -> Item:
         item = self._recent[index]
         if chunks := self._chunks.pop(index, None):
             item = self._recent[index] = item.but(text="".join([item.text, *chunks]))
         return item
+
+
+def _is_open(item: Item) -> bool:
+    return isinstance(item, ToolCall) and item.status == "running"

@@ -5,10 +5,27 @@ import platform
 import shutil
 
 from linkcode_tui import __version__
-from linkcode_tui.agents.base import Variables
+from linkcode_tui.agents.base import Adapter, Variables
 from linkcode_tui.model.agents import Check
 from linkcode_tui.model.text import plural
 from linkcode_tui.sessions.manager import Manager
+
+
+def _agent_checks(adapter: Adapter, variables: Variables, is_default: bool) -> list[Check]:
+    found = adapter.installation(variables)
+    check = Check(
+        name=adapter.info.label, ok=not found.problem, detail=found.problem, hint=found.hint
+    )
+    if found.problem:
+        is_wanted = is_default or found.path or adapter.settings.command
+        return [check.but(is_optional=not is_wanted)]
+    untested = "" if adapter.info.is_tested else " (untested preset)"
+    detail = f"{found.version} at {found.path}".removeprefix(" at ") + untested
+    sign_in = adapter.sign_in_check(variables)
+    return [
+        check.but(detail=detail),
+        *([sign_in.but(is_optional=not is_default)] if sign_in else []),
+    ]
 
 
 async def diagnose(manager: Manager, variables: Variables) -> list[Check]:
@@ -22,8 +39,13 @@ async def diagnose(manager: Manager, variables: Variables) -> list[Check]:
     git = shutil.which("git", path=variables.get("PATH"))
     agents = await asyncio.gather(
         *(
-            asyncio.to_thread(adapter.checks, manager.launcher.variables_for(adapter, variables))
-            for adapter in configuration.adapters.values()
+            asyncio.to_thread(
+                _agent_checks,
+                adapter,
+                manager.launcher.variables_for(adapter, variables),
+                name == configuration.settings.default_agent,
+            )
+            for name, adapter in configuration.adapters.items()
         )
     )
     return [

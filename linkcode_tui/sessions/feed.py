@@ -7,6 +7,7 @@ what changed pile up, so a slow client costs nothing, holds nobody up and misses
 import asyncio
 
 from linkcode_tui.model.changes import Appended, Changes, ConversationChanges
+from linkcode_tui.model.tasks import conversation_id
 from linkcode_tui.sessions.manager import Manager
 from linkcode_tui.sessions.records import Observer
 
@@ -22,14 +23,15 @@ class Feed(Observer):
         self._overview = True
         self._drafts: dict[str, str] = {}
         self._watched: str | None = None
+        self._task: str | None = None
         self._snapshot = False
         self._items: dict[int, bool] = {}
         """Changed items, and whether each only grew."""
         self._last_sent = Appended(index=-1, text="")
         self._pending.set()
 
-    def watch(self, thread_id: str | None) -> None:
-        self._watched, self._snapshot = thread_id, thread_id is not None
+    def watch(self, thread_id: str | None, task_id: str | None) -> None:
+        self._watched, self._task, self._snapshot = thread_id, task_id, thread_id is not None
         self._items.clear()
         self._pending.set()
 
@@ -42,7 +44,7 @@ class Feed(Observer):
         self._pending.set()
 
     def item_changed(self, thread_id: str, index: int, *, only_grew: bool) -> None:
-        if thread_id == self._watched:
+        if self._watched and thread_id == conversation_id(self._watched, self._task):
             self._items[index] = only_grew and self._items.get(index, True)
             self._pending.set()
 
@@ -77,7 +79,7 @@ class Feed(Observer):
         thread_id = self._watched
         if thread_id not in self._manager.records.threads or not (self._snapshot or self._items):
             return None
-        conversation = self._manager.session(thread_id).state.conversation
+        conversation = self._manager.session(thread_id).state.recorder.conversation(self._task)
         count, sent = conversation.count, self._last_sent
         snapshot = self._snapshot or len(self._items) > PAGE_SIZE
         items, appended = {}, None
@@ -92,5 +94,10 @@ class Feed(Observer):
             if not snapshot and sent.index == count - 1 and self._items[sent.index]:
                 appended = sent.but(text=items.pop(sent.index).text[len(sent.text) :])
         return ConversationChanges(
-            thread_id=thread_id, count=count, snapshot=snapshot, items=items, appended=appended
+            thread_id=thread_id,
+            task_id=self._task,
+            count=count,
+            snapshot=snapshot,
+            items=items,
+            appended=appended,
         )

@@ -4,15 +4,24 @@ import asyncio
 import contextlib
 import logging
 import os
-import shutil
+import tempfile
 import uuid
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 
 from linkcode_tui.agents.base import Adapter, Connection, Launch, Listener, Variables
+from linkcode_tui.agents.descendants import is_someone_elses
+from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.watchdog import Watchdog
 from linkcode_tui.model.agents import TrustReport
-from linkcode_tui.model.errors import Disconnected, LinkCodeError, Untrusted
+from linkcode_tui.model.errors import (
+    DirectoryGone,
+    Disconnected,
+    LinkCodeError,
+    OpenElsewhere,
+    Untrusted,
+)
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.sessions.configuration import Configuration
 from linkcode_tui.store.database import Database
@@ -62,15 +71,14 @@ class Launcher:
         self._configuration.reload()
         adapter = self._configuration.adapter(thread.agent)
         if not await asyncio.to_thread(os.path.isdir, thread.directory):
-            raise LinkCodeError(
+            raise DirectoryGone(
                 f"The directory {thread.directory} does not exist.",
-                "Restore it, or start a thread elsewhere.",
+                "Restore it, or choose another one to go on in.",
             )
-        program = adapter.program[0]
-        path = os.path.join(thread.directory, program) if "/" in program else program
-        if not shutil.which(path, path=variables.get("PATH")):
-            message = f"Cannot start {adapter.info.label} ({program}): no such program."
+        if not adapter.locate(variables, thread.directory):
+            message = f"Cannot start {adapter.info.label} ({adapter.program[0]}): no such program."
             raise LinkCodeError(message, adapter.install_hint)
+        await self.require_sole_writer(thread, variables)
         if await self.untrusted(thread, variables):
             raise Untrusted(
                 f"{thread.directory} has configuration that can run commands or redirect your"
@@ -79,35 +87,82 @@ class Launcher:
             )
         return adapter
 
+    async def is_open_elsewhere(self, thread: Thread, variables: Variables) -> bool:
+        def look() -> bool:
+            holders = self.history(thread.agent, variables).holders(thread.history_id or "")
+            return any(is_someone_elses(pid, self._tag) for pid in holders)
+
+        return thread.history_id is not None and await asyncio.to_thread(look)
+
+    async def require_sole_writer(self, thread: Thread, variables: Variables) -> None:
+        if await self.is_open_elsewhere(thread, variables):
+            raise OpenElsewhere(
+                "Another process has this conversation open, and two writers would split it.",
+                "Quit that one, or fork the thread.",
+            )
+
     def variables_for(self, adapter: Adapter, inherited: Variables) -> dict[str, str]:
         variables = adapter.variables(inherited)
         key = self._configuration.api_keys.get(adapter.info.name)
-        if key and adapter.info.key_variable:
-            variables[adapter.info.key_variable] = key
-        return variables
+        return {**variables, adapter.variable_for_key(key): key} if key else variables
+
+    def history(self, agent: str, inherited: Variables) -> History:
+        adapter = self._configuration.adapter(agent)
+
+        @contextlib.asynccontextmanager
+        async def spawn(directory: str) -> AsyncIterator[AgentProcess]:
+            with tempfile.TemporaryDirectory() as empty:
+                place = directory if os.path.isdir(directory) else empty
+                stand_in = Thread(id="", agent=agent, directory=place, created_at=0, active_at=0)
+                await self.check(stand_in, inherited)
+                launch = Launch(place, self.variables_for(adapter, inherited))
+                process = await self._spawn_agent(adapter, launch)
+                try:
+                    async with asyncio.timeout(HANDSHAKE_SECONDS):
+                        yield process
+                except TimeoutError:
+                    raise LinkCodeError(f"{adapter.info.label} did not answer.") from None
+                except Disconnected:
+                    await process.end()
+                    raise LinkCodeError(f"{adapter.info.label} {process.describe_exit()}") from None
+                finally:
+                    await process.end()
+
+        return adapter.history(inherited, spawn)
 
     async def start(self, thread: Thread, inherited: Variables, listener: Listener) -> RunningAgent:
         adapter = await self.check(thread, inherited)
-        todos = self._database.last_todos(thread.id) if thread.history_id else ()
-        launch = Launch(thread.directory, thread.chosen, thread.history_id, todos)
-        process = await self._spawn(adapter, launch, self.variables_for(adapter, inherited))
+        history_id = thread.history_id or thread.forked_from
+        launch = Launch(
+            thread.directory,
+            self.variables_for(adapter, inherited),
+            thread.chosen,
+            history_id,
+            fork=history_id != thread.history_id,
+            api_key=self._configuration.api_keys.get(thread.agent),
+            todos=self._database.last_todos(thread.id) if history_id else (),
+        )
+        process = await self._spawn_agent(adapter, launch)
         try:
             return await _shake_hands(adapter, process, launch, listener)
         except BaseException:
             await process.end()
             raise
 
-    async def _spawn(self, adapter: Adapter, launch: Launch, variables: Variables) -> AgentProcess:
+    async def spawn(
+        self, command: Sequence[str], directory: str, variables: Variables, secret: str = ""
+    ) -> AgentProcess:
+        """A process whose life, and its descendants', is tied to this host's."""
         self._watchdog = self._watchdog or Watchdog(self._tag)
-        command = adapter.command(launch, variables)
         tag = f"{self._tag}-{uuid.uuid4().hex}"
-        key = self._configuration.api_keys.get(adapter.info.name, "")
         try:
-            return await AgentProcess.spawn(command, launch.directory, variables, tag, key)
+            return await AgentProcess.spawn(command, directory, variables, tag, secret)
         except (OSError, ValueError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            message = f"Cannot start {adapter.info.label} ({command[0]}): {cause}."
-            raise LinkCodeError(message, adapter.install_hint) from error
+            raise LinkCodeError(f"Cannot start {command[0]} in {directory}: {error}.") from error
+
+    async def _spawn_agent(self, adapter: Adapter, launch: Launch) -> AgentProcess:
+        command = await asyncio.to_thread(adapter.command, launch)
+        return await self.spawn(command, launch.directory, launch.variables, launch.api_key or "")
 
 
 async def _shake_hands(

@@ -102,7 +102,7 @@ class Lifecycle:
                 hint = "The next try goes on without its earlier context."
                 raise HistoryMissing(loss.message, hint) from loss
             self._state.add_notice(loss.message, "It goes on without the context above.")
-            thread = thread.but(history_id=None)
+            thread = thread.but(history_id=None, forked_from=None)
         return await self._launcher.start(thread, variables, self._listener)
 
     async def _restore_selection(self, agent: RunningAgent) -> None:
@@ -130,6 +130,7 @@ class Lifecycle:
 
     def _finish(self, ending: TurnEnded | None) -> None:
         self._state.requests.expire()
+        self._state.stop_tasks(lambda task: not task.is_users)
         is_wanted_again = self._starting is not None and not self._starting.done()
         self._state.process = "starting" if is_wanted_again else "absent"
         if ending:

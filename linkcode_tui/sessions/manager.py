@@ -20,6 +20,7 @@ from linkcode_tui.sessions.session import Session
 from linkcode_tui.sessions.workspaces import Workspaces
 from linkcode_tui.store.database import Database
 from linkcode_tui.store.paths import Paths
+from linkcode_tui.store.uploads import Uploads
 
 
 class Manager:
@@ -32,8 +33,11 @@ class Manager:
         self.launcher = Launcher(self.configuration, self.database, tag)
         self._sessions: dict[str, Session] = {}
         for thread in list(self.records.threads.values()):
-            if thread.status != "stopped":
+            if thread.status != "stopped" or thread.background_tasks:
                 self._recover(thread)
+        self.uploads = Uploads(paths.uploads)
+        queued = (message for thread in self.records.threads.values() for message in thread.queue)
+        self.uploads.keep_only({name for message in queued for name in message.images})
 
     def _recover(self, thread: Thread) -> None:
         """The last host was killed while this thread's agent was alive."""
@@ -41,11 +45,14 @@ class Manager:
         if thread.in_turn:
             state.in_turn = True
             state.end_turn(TurnEnded("interrupted", "Interrupted: LinkCode ended.", RESUME_HINT))
+        state.stop_tasks(lambda task: True)
+        state.conversation.cancel_open_calls(thread.turn_first_item)
         state.set_process("absent")
 
     @property
     def live_sessions(self) -> list[Session]:
-        return [found for found in self._sessions.values() if found.thread.status != "stopped"]
+        sessions = self._sessions.values()
+        return [s for s in sessions if s.thread.status != "stopped" or s.thread.background_tasks]
 
     def overview(self) -> Overview:
         configuration = self.configuration
@@ -65,6 +72,10 @@ class Manager:
             session = Session(thread, self.records, self.configuration, self.launcher)
             self._sessions[thread_id] = session
         return self._sessions[thread_id]
+
+    def add(self, thread: Thread) -> Session:
+        self.records.put_thread(thread)
+        return self.session(thread.id)
 
     def session_asking(self, request_id: str) -> Session:
         for session in self.live_sessions:
@@ -101,8 +112,7 @@ class Manager:
             created_at=now,
             active_at=now,
         )
-        self.records.put_thread(thread)
-        session = self.session(thread.id)
+        session = self.add(thread)
         await session.refresh_branch()
         return session
 

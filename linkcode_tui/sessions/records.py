@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import Item
+from linkcode_tui.model.tasks import Task
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.store.database import Database
 
@@ -33,6 +34,7 @@ class Records:
         self._unsaved_threads: set[str] = set()
         # Read only when saved, so that a streaming message is not joined for every chunk.
         self._unsaved_items: dict[tuple[str, int], Callable[[int], Item]] = {}
+        self._unsaved_tasks: dict[tuple[str, str], Task] = {}
         self._timer: asyncio.TimerHandle | None = None
 
     def put_thread(self, thread: Thread) -> None:
@@ -44,7 +46,7 @@ class Records:
             observer.thread_changed(thread.id)
 
     def remove_thread(self, thread_id: str) -> None:
-        if not self.threads[thread_id].is_draft:
+        if not self.threads[thread_id].is_draft or self.threads[thread_id].imported_from:
             self.save()
             self.database.close_thread(thread_id)
         del self.threads[thread_id]
@@ -58,6 +60,10 @@ class Records:
         self._save_soon()
         for observer in self.observers:
             observer.item_changed(thread_id, index, only_grew=only_grew)
+
+    def put_task(self, thread_id: str, task: Task) -> None:
+        self._unsaved_tasks[thread_id, task.id] = task
+        self._save_soon()
 
     def overview_changed(self) -> None:
         for observer in self.observers:
@@ -77,6 +83,7 @@ class Records:
             self.database.save(
                 [self.threads[thread_id] for thread_id in self._unsaved_threads],
                 {place: read(place[1]) for place, read in self._unsaved_items.items()},
+                [(thread_id, task) for (thread_id, _), task in self._unsaved_tasks.items()],
             )
         except LinkCodeError as error:
             self._set_storage_error(str(error))
@@ -84,6 +91,7 @@ class Records:
             raise
         self._unsaved_threads.clear()
         self._unsaved_items.clear()
+        self._unsaved_tasks.clear()
         self._set_storage_error(None)
 
     def try_to_save(self) -> None:

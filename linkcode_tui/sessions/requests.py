@@ -14,7 +14,9 @@ _ALLOW = Answer(decision="allow")
 
 
 class Requests:
-    def __init__(self, database: Database, thread: Thread, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, database: Database, thread: Callable[[], Thread], changed: Callable[[], None]
+    ) -> None:
         self._database = database
         self._thread = thread
         self._changed = changed
@@ -53,10 +55,10 @@ class Requests:
         for request in filter(self._is_covered, self.pending):
             self._resolve(request.id, _ALLOW)
 
-    def expire(self) -> None:
-        for _, reply in self._waiting.values():
-            reply.cancel()
-        self._waiting.clear()
+    def expire(self, unless: Callable[[Request], bool] = lambda request: False) -> None:
+        for request in self.pending:
+            if not unless(request):
+                self._waiting.pop(request.id)[1].cancel()
 
     def _resolve(self, request_id: str, answer: Answer) -> None:
         _, reply = self._waiting.pop(request_id)
@@ -67,7 +69,7 @@ class Requests:
     def _is_covered(self, request: Request) -> bool:
         if (access := request.access) is None:
             return False
-        return any(rule.covers(access) for rule in self._database.rules(self._thread))
+        return any(rule.covers(access) for rule in self._database.rules(self._thread()))
 
     def _rule_for(self, request: Request) -> Rule | None:
         if request.access is None:
@@ -75,7 +77,7 @@ class Requests:
         return Rule(
             access=request.access,
             prefix=prefix_for(request.access),
-            agent=self._thread.agent,
-            directory=self._thread.directory,
-            thread_id=self._thread.id,
+            agent=self._thread().agent,
+            directory=self._thread().directory,
+            thread_id=self._thread().id,
         )

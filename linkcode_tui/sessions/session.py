@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Awaitable
 
 from linkcode_tui.agents import events
-from linkcode_tui.agents.base import NeedsRestart, Variables
+from linkcode_tui.agents.base import Image, NeedsRestart, Prompt, Variables
 from linkcode_tui.git.repository import current_branch
 from linkcode_tui.model.errors import Disconnected, LinkCodeError, Rejected
 from linkcode_tui.model.requests import Answer, Request
@@ -16,7 +16,9 @@ from linkcode_tui.sessions.configuration import Configuration
 from linkcode_tui.sessions.launcher import Launcher, RunningAgent
 from linkcode_tui.sessions.lifecycle import Lifecycle
 from linkcode_tui.sessions.records import Records
+from linkcode_tui.sessions.shell import Shells, shell_command
 from linkcode_tui.sessions.state import ThreadState
+from linkcode_tui.store.uploads import Uploads
 from linkcode_tui.wire.tasks import Tasks
 
 PROVISIONAL_TITLE_LENGTH = 60
@@ -33,7 +35,9 @@ class Session:
         self.state = ThreadState(thread, records, self._time_idleness)
         self.lifecycle = Lifecycle(self.state, launcher, self, self._started)
         # Keeps messages in order, and behind any switch of policy made before them.
-        self._in_order = asyncio.Lock()
+        self.in_order = asyncio.Lock()
+        self.shells = Shells(self.state)
+        self._uploads = Uploads(configuration.paths.uploads)
         self._tasks = Tasks()
         self._idle_timer: asyncio.TimerHandle | None = None
         self._restart_with: Variables | None = None
@@ -51,19 +55,20 @@ class Session:
         if len(message.text) > MESSAGE_LIMIT:
             hint = "Put the text in a file and name that instead."
             raise LinkCodeError(f"The message is over {MESSAGE_LIMIT:,} characters.", hint)
-        async with self._in_order:
+        async with self.in_order:
             if message.id in self.thread.accepted_ids:
                 return
             if self.thread.is_draft or not self.lifecycle.agent:  # a draft was warmed a while ago
                 await self._launcher.check(self.thread, variables)
+            elif not self.state.in_turn:
+                await self._launcher.require_sole_writer(self.thread, variables)
             if self.thread.id not in self._records.threads:
                 raise LinkCodeError("That thread has been closed.")
             if len(self.thread.queue) >= QUEUE_LIMIT:
                 raise LinkCodeError(f"{QUEUE_LIMIT} messages are queued.", "Withdraw some first.")
             self._records.save()
+            self._begin(message.text)
             self.state.update(
-                is_draft=False,
-                title=self.thread.title or one_line(message.text, PROVISIONAL_TITLE_LENGTH),
                 accepted_ids=(*self.thread.accepted_ids[1 - REMEMBERED_MESSAGE_IDS :], message.id),
                 queue=(*self.thread.queue, message),
             )
@@ -76,7 +81,7 @@ class Session:
 
     async def send_now(self, message_id: str, variables: Variables) -> None:
         """Steer the running turn with a queued message, or start a turn with it."""
-        async with self._in_order:
+        async with self.in_order:
             agent = await self.lifecycle.start(variables)
             if self.state.in_turn and not agent.adapter.info.can_steer:
                 raise LinkCodeError(
@@ -85,27 +90,40 @@ class Session:
                 )
             self._deliver(agent, self.take_queued(message_id))
 
-    def take_queued(self, message_id: str) -> str:
+    def take_queued(self, message_id: str) -> QueuedMessage:
         queue = {queued.id: queued for queued in self.thread.queue}
         if (taken := queue.pop(message_id, None)) is None:
             raise LinkCodeError("That message has already been sent.")
         if self._first_when_ready == message_id:
             self._first_when_ready = next(iter(queue), None)
         self.state.update(queue=tuple(queue.values()))
-        return taken.text
+        return taken
 
-    def stop(self) -> Awaitable[None]:
+    async def run_shell(self, command: str, variables: Variables) -> None:
+        words = shell_command(variables.get("SHELL", "/bin/sh"), command)
+        process = await self._launcher.spawn(words, self.thread.directory, variables)
+        self._begin(f"!{command}")
+        self.shells.follow(process, command)
+
+    def stop(self) -> Awaitable[object]:
         self._first_when_ready = None
-        return self.lifecycle.stop()
+        return asyncio.gather(self.lifecycle.stop(), self.shells.stop())
+
+    async def stop_task(self, task_id: str) -> None:
+        await self.shells.stop(task_id)
+        task = self.state.recorder.tasks.get(task_id)
+        if (agent := self.lifecycle.agent) and task and not task.is_users:
+            await agent.connection.stop_task(task_id)
 
     async def interrupt(self) -> None:
+        await self.shells.stop()
         if self.state.process == "starting":
             await self.stop()
         elif agent := self.lifecycle.agent:
             await agent.connection.interrupt()
 
     async def select(self, setting: Setting, value: str, variables: Variables) -> None:
-        async with self._in_order:
+        async with self.in_order:
             agent = await self.lifecycle.start(variables)
             before = self.thread.chosen
             if getattr(before, setting) == value:
@@ -135,19 +153,36 @@ class Session:
             self._turn_ended(event)
             return
         self.state.apply(event)
-        if isinstance(event, events.Configured):
-            with contextlib.suppress(LinkCodeError):  # only a cache
+        with contextlib.suppress(LinkCodeError):  # these are only caches
+            if isinstance(event, events.Configured):
                 self._configuration.remember_catalog(self.thread.agent, event.catalog)
+            elif isinstance(event, events.CommandsListed):
+                self._configuration.remember_commands(self.thread, event.commands)
 
     async def ask(self, request: Request) -> Answer:
-        return await self.state.requests.ask(request)
+        task = self.state.recorder.tasks.get(request.task_id or "")
+        asker = (task.title if task else "") or ("unnamed" if request.task_id else "")
+        return await self.state.requests.ask(request.but(asker=asker))
 
-    def _deliver(self, agent: RunningAgent, text: str) -> None:
+    def _begin(self, first_words: str) -> None:
+        title = self.thread.title or one_line(first_words, PROVISIONAL_TITLE_LENGTH)
+        self.state.update(is_draft=False, title=title)
+
+    def _deliver(self, agent: RunningAgent, message: QueuedMessage) -> None:
         async def write() -> None:
-            with contextlib.suppress(Disconnected):  # the lifecycle reports a lost agent
-                await agent.connection.send(text)
+            try:
+                images = tuple(Image(*self._uploads.take(name)) for name in message.images)
+                await agent.connection.send(Prompt(message.text, images))
+            except Disconnected:
+                pass  # The lifecycle reports a lost agent.
+            except LinkCodeError as error:
+                if is_steering:
+                    self.state.add_notice(error.message, error.hint)
+                else:
+                    self._turn_ended(events.TurnEnded("failed", error.message, error.hint))
 
-        self.state.add_prompt(text)
+        is_steering = self.state.in_turn
+        self.state.add_prompt(message.text)
         self._records.try_to_save()
         self._tasks.start(write())
 

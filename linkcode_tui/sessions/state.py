@@ -1,5 +1,6 @@
 """How one thread's record and conversation follow from what happens to it."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 from linkcode_tui.agents import events
 from linkcode_tui.model.items import Message, Notice
 from linkcode_tui.model.selection import Selection
+from linkcode_tui.model.tasks import Task
 from linkcode_tui.model.threads import ProcessState, Thread, status_of
-from linkcode_tui.sessions.conversation import Conversation
+from linkcode_tui.sessions.recorder import Recorder
 from linkcode_tui.sessions.records import Records
 from linkcode_tui.sessions.requests import Requests
 
@@ -18,10 +20,12 @@ class ThreadState:
         self.thread = thread
         self._records = records
         self._changed = changed
-        self.conversation = Conversation(thread.id, records)
-        self.requests = Requests(records.database, thread, self.update)
+        self.recorder = Recorder(thread.id, records)
+        self.conversation = self.recorder.conversation()
+        self.requests = Requests(records.database, lambda: self.thread, self.update)
         self.process: ProcessState = "absent"
         self.in_turn = False
+        self.history_named = asyncio.Event()
 
     def update(self, **changes: Any) -> None:
         requests = self.requests.pending
@@ -34,13 +38,23 @@ class ThreadState:
 
     def set_process(self, process: ProcessState) -> None:
         self.process = process
-        self.update(background_tasks=0)
+        self.update()
+
+    def stop_tasks(self, which: Callable[[Task], bool]) -> None:
+        for task in filter(which, self.recorder.running):
+            self.apply(events.TaskChanged(task.id, "stopped"))
 
     def begin_turn(self) -> None:
         if not self.in_turn:
             self.in_turn = True
             now, first = time.time(), self.conversation.count
-            self.update(active_at=now, turn_started_at=now, turn_first_item=first, error=None)
+            self.update(
+                active_at=now,
+                turn_started_at=now,
+                turn_first_item=first,
+                error=None,
+                hit_limit=False,
+            )
 
     def add_prompt(self, text: str) -> None:
         self.begin_turn()
@@ -52,10 +66,12 @@ class ThreadState:
 
     def end_turn(self, ending: events.TurnEnded) -> None:
         """Close whatever the agent left open."""
-        self.requests.expire()
+        self.stop_tasks(lambda task: not task.in_background)
+        going_on = {task.id for task in self.recorder.running}
+        self.requests.expire(unless=lambda request: request.task_id in going_on)
         if self.in_turn:
             self.conversation.cancel_open_calls(self.thread.turn_first_item)
-        self.in_turn = False
+        had_turn, self.in_turn = self.in_turn, False
         error = None
         if ending.outcome == "interrupted":
             self.add_notice(ending.message or "Interrupted.", ending.hint)
@@ -67,30 +83,34 @@ class ThreadState:
             active_at=time.time(),
             turn_started_at=None,
             interrupted=ending.outcome == "interrupted",
+            hit_limit=ending.outcome == "limit",
             error=error,
+            synced_at=time.time() if had_turn else self.thread.synced_at,
             unread=True,
         )
-        self.conversation.end_turn()
+        self.conversation.save_and_forget()
 
     def apply(self, event: events.Event) -> None:
         match event:
-            case events.TextDelta(key, kind, text) if not self.thread.is_draft:
-                self.conversation.stream(key, kind, text)
-            case events.ItemReported(item, key) if not self.thread.is_draft:
-                self.conversation.put(item, key)
+            case events.TextDelta() | events.ItemReported() | events.InTask():
+                if not self.thread.is_draft:
+                    self.recorder.record(event, time.time())
+            case events.TaskChanged(task_id):
+                self.recorder.record(event, time.time())
+                if self.recorder.tasks[task_id].status != "running":
+                    self.requests.expire(unless=lambda request: request.task_id != task_id)
+                self.update(background_tasks=sum(t.in_background for t in self.recorder.running))
             case events.TurnStarted() if not self.thread.is_draft:
                 self.begin_turn()
-            case events.TurnEnded() if self.in_turn:
-                self.end_turn(event)
             case events.HistoryNamed(history_id) if history_id != self.thread.history_id:
-                self.update(history_id=history_id, history_missing=False)
+                self.update(history_id=history_id, history_missing=False, forked_from=None)
+                self.update(synced_at=time.time(), synced_offset=0)  # a copy is no news
                 self._records.try_to_save()  # without it the thread could not resume
+                self.history_named.set()
             case events.Configured(in_force):
                 self.update(in_force=in_force, chosen=self._chosen_after(in_force))
             case events.UsageReported(usage):
                 self.update(usage=self.thread.usage.but(**usage.model_dump(exclude_none=True)))
-            case events.BackgroundWork(tasks):
-                self.update(background_tasks=tasks)
 
     def _chosen_after(self, in_force: Selection) -> Selection:
         """Keep what the agent changed by itself, such as on leaving a plan, for the next start."""

@@ -10,11 +10,14 @@ from pydantic import TypeAdapter
 
 from linkcode_tui.model.items import Item, Todo, TodoList
 from linkcode_tui.model.rules import Rule
+from linkcode_tui.model.tasks import Task
 from linkcode_tui.model.threads import Thread, Workspace
 from linkcode_tui.store.schema import open_database, unusable
 
-Topic = Literal["draft", "trust", "pick", "catalog", "viewed"]
+Topic = Literal["draft", "trust", "pick", "catalog", "viewed", "commands"]
 
+# A task's conversation is stored under THREAD/TASK, and 0 is the character after the slash.
+_OF_THREAD_OR_ITS_TASKS = "thread_id = :id OR thread_id BETWEEN :id || '/' AND :id || '0'"
 _ITEM: TypeAdapter[Item] = TypeAdapter(Item)
 
 
@@ -39,11 +42,16 @@ class Database:
         with self._transaction() as connection:
             return [row[0] for row in connection.execute(statement, values)]
 
-    def threads(self) -> list[Thread]:
-        rows = self._run("SELECT data FROM threads WHERE NOT closed")
+    def threads(self, *, closed: bool = False) -> list[Thread]:
+        rows = self._run("SELECT data FROM threads WHERE closed = ?", closed)
         return [Thread.model_validate_json(row) for row in rows]
 
-    def save(self, threads: Iterable[Thread], items: Mapping[tuple[str, int], Item]) -> None:
+    def save(
+        self,
+        threads: Iterable[Thread],
+        items: Mapping[tuple[str, int], Item],
+        tasks: Iterable[tuple[str, Task]] = (),
+    ) -> None:
         with self._transaction() as connection:
             connection.executemany(
                 "INSERT OR REPLACE INTO threads (id, data) VALUES (?, ?)",
@@ -54,17 +62,36 @@ class Database:
                 " ON CONFLICT DO UPDATE SET kind = excluded.kind, data = excluded.data",
                 ((*place, item.kind, item.model_dump_json()) for place, item in items.items()),
             )
+            connection.executemany(
+                "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?)",
+                ((thread_id, task.id, task.model_dump_json()) for thread_id, task in tasks),
+            )
 
     def close_thread(self, thread_id: str) -> None:
         """The thread's row stays, as the record of where the agent keeps its history."""
         with self._transaction() as connection:
             for statement in (
-                "UPDATE threads SET closed = 1 WHERE id = ?",
-                "DELETE FROM items WHERE thread_id = ?",
-                "DELETE FROM rules WHERE thread_id = ?",
-                "DELETE FROM notes WHERE topic = 'draft' AND key = ?",
+                "UPDATE threads SET closed = 1 WHERE id = :id",
+                f"DELETE FROM items WHERE {_OF_THREAD_OR_ITS_TASKS}",
+                "DELETE FROM tasks WHERE thread_id = :id",
+                "DELETE FROM rules WHERE thread_id = :id",
+                "DELETE FROM notes WHERE topic = 'draft' AND key = :id",
             ):
-                connection.execute(statement, (thread_id,))
+                connection.execute(statement, {"id": thread_id})
+
+    def copy_conversation(self, thread_id: str, new_id: str) -> None:
+        with self._transaction() as connection:
+            for statement in (
+                "INSERT INTO items (thread_id, position, kind, data)"
+                " SELECT :new || substr(thread_id, length(:id) + 1), position, kind, data"
+                f" FROM items WHERE {_OF_THREAD_OR_ITS_TASKS}",
+                "INSERT INTO tasks SELECT :new, id, data FROM tasks WHERE thread_id = :id",
+            ):
+                connection.execute(statement, {"id": thread_id, "new": new_id})
+
+    def tasks(self, thread_id: str) -> list[Task]:
+        rows = self._run("SELECT data FROM tasks WHERE thread_id = ?", thread_id)
+        return [Task.model_validate_json(row) for row in rows]
 
     def item_count(self, thread_id: str) -> int:
         query = "SELECT coalesce(max(position) + 1, 0) FROM items WHERE thread_id = ?"
@@ -89,7 +116,7 @@ class Database:
     def recent_prompts(self, limit: int) -> list[str]:
         return self._run(
             "SELECT json_extract(data, '$.text') FROM items WHERE kind = 'user'"
-            " ORDER BY id DESC LIMIT ?",
+            " AND NOT instr(thread_id, '/') ORDER BY id DESC LIMIT ?",
             limit,
         )
 

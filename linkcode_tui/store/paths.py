@@ -38,6 +38,10 @@ class Paths(NamedTuple):
         return self.data / "linkcode.db"
 
     @property
+    def uploads(self) -> Path:
+        return self.data / "uploads"
+
+    @property
     def lock_file(self) -> Path:
         return self.data / "host.lock"
 

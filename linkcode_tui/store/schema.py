@@ -22,6 +22,9 @@ MIGRATIONS = (
     );
     CREATE INDEX prompts ON items (id) WHERE kind = 'user';
     CREATE INDEX todos ON items (thread_id, position) WHERE kind = 'todos';
+    CREATE TABLE tasks (
+        thread_id TEXT NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (thread_id, id)
+    );
     CREATE TABLE rules (
         id TEXT PRIMARY KEY, directory TEXT NOT NULL, thread_id TEXT, data TEXT NOT NULL
     );

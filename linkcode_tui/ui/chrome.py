@@ -80,8 +80,7 @@ class Chrome(Feature):
         sidebar.redraw()
         if screen.composer.placeholder != (hint := Content(self._placeholder())):
             screen.composer.placeholder = hint
-        if screen.notices.size.height != (rows := len(self._notices(screen.composer.region.width))):
-            screen.notices.styles.height = rows
+        screen.notices.styles.height = len(self._notices(screen.composer.region.width))
         for bar in self._bars:
             bar.redraw()
         # Clocks tick once a second while something runs; otherwise only ages move.
@@ -96,6 +95,8 @@ class Chrome(Feature):
             return ""
         if ref.thread.is_draft:
             return f"Describe a task for {visible(ref.agent_label)}"
+        if ref.thread.read_only:
+            return "Read-only"
         if ref.thread.in_turn:
             return "Queue a message"
         return "Send a message to resume" if ref.thread.status == "stopped" else "Reply"
@@ -214,6 +215,22 @@ class Chrome(Feature):
         window, look = self.window, self._look
         if (ref := window.current) is None:
             return
+        if window.progress:
+            yield [Segment(one_line(window.progress), look.accent)], ()
+        if task := window.task:
+            back = [Segment("esc", look.accent), Segment(" Back to the thread ", look.muted)]
+            yield (
+                [
+                    Segment("Showing the task  ", look.accent),
+                    Segment(one_line(task.title), look.text),
+                ],
+                back,
+            )
+        if reason := ref.thread.read_only or (
+            "A usage limit ended the turn." * ref.thread.hit_limit
+        ):
+            left = [Segment(one_line(reason), look.warning)]
+            yield left, self._hint("thread.hand_off", "Continue with another agent")
         if (requests := ref.thread.requests) and not window.has_dialog:
             count = f" (1 of {len(requests)})" if len(requests) > 1 else ""
             words = f" {requests[0].title}{count}  {requests[0].summary}"
@@ -233,7 +250,8 @@ class Chrome(Feature):
         look, key = self._look, self.window.keymap.label(command_id)
         if not key or COMMANDS[command_id].unavailable(self.window) is not None:
             return []
-        key = f"{key} {key}" if command_id == "turn.escape" else key
+        if command_id == "turn.escape":
+            key, words = (key, "Back") if self.window.task else (f"{key} {key}", words)
         return [Segment(f" {key}", look.accent), Segment(f" {words} ", look.muted)]
 
     def _footer(self, width: int) -> list[Strip]:

@@ -16,6 +16,7 @@ class Composer(TextArea):
         self._prompts: list[str] = []
         """Newest first: those written in this window, then the host's."""
         self._written: list[str] = []
+        self._rows = 1
         self._recalled: int | None = None
         self._set_aside = ""
 
@@ -27,6 +28,11 @@ class Composer(TextArea):
     @property
     def _is_recalling(self) -> bool:
         return self._recalled is not None and self.text == self._prompt(self._recalled)
+
+    @property
+    def is_at_word_start(self) -> bool:
+        row, column = self.cursor_location
+        return not self.document[row][max(0, column - 1) : column].strip()
 
     def _prompt(self, position: int) -> str | None:
         return visible(self._prompts[position]) if position < len(self._prompts) else None
@@ -111,6 +117,6 @@ class Composer(TextArea):
 
     def _fit(self) -> None:
         rows = max(1, min(self.wrapped_document.height, self.app.size.height // 3 - 2))
-        if self.size.height != rows:
-            self.styles.height = rows
+        if rows != self._rows:
+            self.styles.height = self._rows = rows
             self.call_after_refresh(self.scroll_cursor_visible)

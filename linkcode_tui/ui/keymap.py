@@ -69,9 +69,9 @@ def thread_command(
     def reason(window: Window) -> str | None:
         if (ref := window.target) is None:
             return "No thread is selected."
-        if not ref.link.online or ref.link.greeting is None:
+        if not ref.link.online:
             return f"{ref.link.label} is offline."
-        return unavailable(ref) if needs in ref.link.greeting.operations else Outdated().message
+        return unavailable(ref) if ref.link.supports(needs) else Outdated().message
 
     def register(run: RunOnThread) -> RunOnThread:
         @command(id, title, keys, scope, footer=footer, unavailable=reason)

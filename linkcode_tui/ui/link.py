@@ -58,6 +58,9 @@ class Link:
             raise Disconnected(f"{self.label} is offline.", "LinkCode keeps trying to reach it.")
         return self._channel.environment
 
+    def supports(self, operation: str) -> bool:
+        return self.online and self.greeting is not None and operation in self.greeting.operations
+
     def short(self, path: str) -> str:
         """With `~` for the home directory there."""
         return path_within(path, self.greeting.home, "~/") if self.greeting else path

@@ -4,6 +4,7 @@ from rich.segment import Segment
 from textual.strip import Strip
 
 from linkcode_tui.model.changes import Changes
+from linkcode_tui.model.tasks import conversation_id
 from linkcode_tui.model.text import visible
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.ui.lines import hang, wrap
@@ -17,6 +18,7 @@ _FIRST_STEPS = {
     "thread.selection": "Choose the model, the effort and how much it asks",
     "draft.agent": "Use another agent",
     "draft.directory": "Work in another directory",
+    "history.import": "Import earlier conversations from your agents",
     "threads.focus": "Go to your threads",
     "palette.open": "Find any command, such as Sign in or Settings",
 }
@@ -31,16 +33,24 @@ class Reader(Feature):
         self._watched: Link | None = None
         self._marking = False
 
+    @property
+    def _task_id(self) -> str | None:
+        return self.window.task.id if self.window.task else None
+
     def thread_opened(self, ref: ThreadRef) -> None:
+        task_id = self._task_id
+
         async def fetch(start: int) -> None:
-            document.add_page(start, await ref.environment.items(ref.id, start, start + PAGE_ITEMS))
+            document.add_page(
+                start, await ref.environment.items(ref.id, start, start + PAGE_ITEMS, task_id)
+            )
             self._view.redraw()
 
         def start_fetch(start: int) -> None:
             self.window.start(fetch(start), quietly=True)
 
-        reading = self._readings.setdefault(ref.id, Reading())
-        document = Document(reading, ref.thread.read_items, start_fetch)
+        reading = self._readings.setdefault(conversation_id(ref.id, task_id), Reading())
+        document = Document(reading, 0 if task_id else ref.thread.read_items, start_fetch)
         self._view.show(document)
         if self._watched not in (None, ref.link):
             self.window.start(self._watch(self._watched, None), quietly=True)
@@ -49,7 +59,7 @@ class Reader(Feature):
 
     async def _watch(self, link: Link | None, thread_id: str | None) -> None:
         if link:
-            await link.environment.watch(thread_id)
+            await link.environment.watch(thread_id, self._task_id)
         if link and thread_id:
             self.window.screen.composer.offer_prompts(await link.environment.recent_prompts())
 
@@ -59,9 +69,12 @@ class Reader(Feature):
             return
         if changes.sequence == 0:
             self.window.start(self._watch(link, ref.id), quietly=True)
-        if changes.conversation and changes.conversation.thread_id == ref.id:
-            document.apply(changes.conversation)
-            document.settled_items = ref.thread.turn_first_item
+        if (news := changes.conversation) and (news.thread_id, news.task_id) == (
+            ref.id,
+            self._task_id,
+        ):
+            document.apply(news)
+            document.settled_items = 0 if news.task_id else ref.thread.turn_first_item
             self.refresh()
 
     def refresh(self) -> None:
@@ -78,7 +91,7 @@ class Reader(Feature):
         seen = document.count - thread.in_turn
         is_news = seen > thread.read_items or (thread.unread and seen > 0 and not thread.in_turn)
         is_watching = self._view.following and self.window.app.app_focus and ref.link.online
-        if is_news and is_watching and not self._marking:
+        if is_news and is_watching and not self._marking and not self._task_id:
             self._marking = True
             self.window.start(self._send_mark(ref, seen), quietly=True)
 

@@ -1,7 +1,11 @@
 """Deciding what a key is for: a dialog, a command or the composer."""
 
+import asyncio
+import os
+
 from textual import events
 
+from linkcode_tui.model.images import mention, pasted_image
 from linkcode_tui.ui.dialogs.base import Dialog
 from linkcode_tui.ui.keyboard import Input, run_editing_key, text_of
 from linkcode_tui.ui.keymap import COMMANDS, Command, Scope
@@ -42,7 +46,10 @@ async def route_to_main_screen(window: Window, event: Input) -> None:
     composer, scope, text = window.screen.composer, scope_of(window), text_of(event)
     if isinstance(event, events.Key):
         if scope == "composer" and text == "/" and not composer.text:
-            run_command(window, COMMANDS["palette.slash"])
+            run_command(window, COMMANDS["message.slash"])
+            return
+        if scope == "composer" and text == "@" and composer.is_at_word_start:
+            run_command(window, COMMANDS["message.file"])
             return
         is_typing = scope == "composer" and text is not None
         if not is_typing and (command := window.keymap.find(event.key, scope)):
@@ -50,6 +57,8 @@ async def route_to_main_screen(window: Window, event: Input) -> None:
             return
         if text is None and scope == "composer":
             await run_editing_key(composer, event.key)
+    elif (path := pasted_image(event.text)) and await asyncio.to_thread(os.path.isfile, path):
+        text = f"{mention(path)} "
     if text:
         window.screen.focus_composer()
         composer.type(text)

@@ -9,8 +9,10 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 
+from linkcode_tui.environments.ssh import RemoteMachine
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import visible
+from linkcode_tui.ui.link import Link
 from linkcode_tui.ui.window import Window
 
 # Each with the variable that shows it has a desktop to talk to.
@@ -53,6 +55,17 @@ def hand_over(window: Window, command: Sequence[str]) -> bool:
     if failure:
         raise failure
     return status == 0
+
+
+def hand_over_there(
+    window: Window, link: Link, command: Sequence[str], directory: str = ""
+) -> bool:
+    """On the machine that the link reaches."""
+    if directory:
+        command = ["/bin/sh", "-c", 'cd "$0" && exec "$@"', directory, *command]
+    if isinstance(link.machine, RemoteMachine):
+        command = link.machine.terminal_command(command)
+    return hand_over(window, command)
 
 
 def _run(command: Sequence[str], text: str = "") -> bool:

@@ -12,6 +12,7 @@ from textual.notifications import SeverityLevel
 from linkcode_tui.model.changes import Changes
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.settings import Settings
+from linkcode_tui.model.tasks import Task
 from linkcode_tui.model.text import visible
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.ui.drafts import Drafts
@@ -50,6 +51,9 @@ class Window:
         self.local = Link("", app.launch.machine, self.link_updated)
         self.links = {"": self.local}
         self.current: ThreadRef | None = None
+        self.task: Task | None = None
+        """The open thread's task whose conversation is shown in place of the thread's."""
+        self.progress = ""
         self.keymap = Keymap()
         self.drafts = Drafts(self)
         self.outbox = Outbox(self)
@@ -93,7 +97,7 @@ class Window:
 
     async def open(self, ref: ThreadRef, *, keep_text: bool = False) -> None:
         """`keep_text` moves the composer's text along, instead of leaving it with its thread."""
-        left, self.current = self.current, ref
+        left, self.current, self.task = self.current, ref, None
         loaded = self.drafts.switch_to(ref, keep_text=keep_text)
         for feature in self.features:
             feature.thread_opened(ref)
@@ -101,6 +105,17 @@ class Window:
         if left and left.id != ref.id and left.thread.is_draft:
             self.start(self._discard(left), quietly=True)
         await loaded
+        self.refresh()
+
+    def show_task(self, task: Task | None) -> None:
+        self.task = task
+        if self.current:
+            for feature in self.features:
+                feature.thread_opened(self.current)
+        self.refresh()
+
+    def show_progress(self, text: str) -> None:
+        self.progress = text
         self.refresh()
 
     async def new_draft(

@@ -41,6 +41,7 @@ class Peer:
         self._on_notification = on_notification
         self._ids = itertools.count(1)
         self._calls: dict[int, asyncio.Future[Any]] = {}
+        self._answering: dict[str, asyncio.Task[None]] = {}
         self._closed = False
         self.handlers = Tasks()
 
@@ -57,6 +58,11 @@ class Peer:
 
     def notify(self, method: str, params: Json) -> None:
         self._send(method=method, params=params)
+
+    def abandon(self, call_id: object) -> None:
+        """Stop working on a request that the other end no longer needs answered."""
+        if task := self._answering.pop(str(call_id), None):
+            task.cancel()
 
     async def run(self, messages: AsyncIterator[Json]) -> None:
         """Serve until the other end goes away, then fail the calls that still wait."""
@@ -76,7 +82,8 @@ class Peer:
     def _receive(self, message: Json) -> None:
         match message:
             case {"method": str(method), "id": call_id}:
-                self.handlers.start(self._answer(call_id, method, message.get("params") or {}))
+                answering = self._answer(call_id, method, message.get("params") or {})
+                self._answering[str(call_id)] = self.handlers.start(answering)
             case {"method": str(method)}:
                 self._on_notification(method, message.get("params") or {})
             case {"id": int(call_id)} if (reply := self._calls.get(call_id)) and not reply.done():
@@ -95,3 +102,5 @@ class Peer:
         except Exception as error:
             log.exception("Handling %s failed", method)
             self._send(id=call_id, error={"code": INTERNAL_ERROR, "message": str(error)})
+        finally:
+            self._answering.pop(str(call_id), None)

@@ -1,12 +1,9 @@
-import json
-import os
-
 import pytest
 
 from linkcode_tui.demo.model_api import tool
+from tests.support.agents import OpenCode
 from tests.support.machine import ACP_AGENT
 from tests.support.ui import opened
-from tests.support.waiting import require
 
 
 @pytest.fixture
@@ -17,21 +14,8 @@ async def ui(machine):
 
 
 async def test_a_real_acp_agent_streams_asks_cancels_switches_and_resumes(machine, model):
-    machine.configure(real=[require("opencode"), "acp"])
-    options = {"baseURL": machine.variables["ANTHROPIC_BASE_URL"] + "/v1", "apiKey": "made-up"}
-    provider = {"npm": "@ai-sdk/anthropic", "options": options, "models": {"one": {}, "two": {}}}
-    config = {
-        "model": "scripted/one",
-        "enabled_providers": ["scripted"],
-        "share": "disabled",
-        "provider": {"scripted": provider},
-        "permission": {"edit": "ask"},
-        "agent": {"title": {"disable": True}},
-    }
-    os.environ["OPENCODE_CONFIG_CONTENT"] = json.dumps(config)
-    os.environ["NPM_CONFIG_OFFLINE"] = "true"
-    for feature in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"):
-        os.environ[f"OPENCODE_DISABLE_{feature}"] = "1"
+    OpenCode(machine).set_up(permission={"edit": "ask"})
+    machine.configure(real=["opencode", "acp"])
     file = machine.write("shop/a.txt", "old\n")
     change = {"filePath": str(file), "oldString": "old", "newString": "new"}
     model.scenes["edit it"] = [tool("read", filePath=str(file)), tool("edit", **change)]
@@ -53,6 +37,8 @@ async def test_a_real_acp_agent_streams_asks_cancels_switches_and_resumes(machin
         await ui.turn("recall")
         await ui.shows("I recall edit it / hold: it")
         assert model.selection_for("recall")[0] == "two"
+        [entry] = machine.json("import", "--list", "--agent", "real")
+        assert entry["thread_id"] == ui.thread.id
 
 
 async def test_thoughts_plans_diffs_and_calls_left_open(ui):
@@ -119,3 +105,16 @@ async def test_an_agent_that_cannot_load_says_so(ui):
     await ui.reaches("stopped")
     await ui.run("Resume")
     await ui.shows("forgetful cannot resume a conversation.")
+
+
+async def test_a_closed_thread_comes_back_though_the_agent_cannot_list_it(ui, machine):
+    await ui.turn('say "first"')
+    machine.cli("thread", "close", ui.thread.id)
+    await ui.until(lambda: ui.thread.is_draft)
+    await ui.press("f12")
+    await ui.shows('> say "first"')
+    await ui.press("enter")
+    await ui.shows("│ a replay of what is already stored")
+    await ui.turn("state")
+    await ui.run("Fork")
+    await ui.shows("other cannot copy a conversation.")

@@ -1,4 +1,6 @@
 from linkcode_tui.demo.model_api import tool
+from tests.support.agents import PNG
+from tests.support.ui import opened
 
 
 async def test_new_lines_and_pastes_send_nothing(ui):
@@ -110,3 +112,44 @@ async def test_a_draft_outlives_an_edited_earlier_prompt_and_a_switch(ui):
     assert ui.draft == "long draft\nsay: first!"
     await ui.press("ctrl+c", "ctrl+n", "ctrl+t", "j", "enter", "up")
     assert ui.draft == "long draft\nsay: first!"
+
+
+async def test_a_slash_completes_the_agents_own_commands_and_skills(machine, model):
+    machine.write(".claude/skills/tidy-up/SKILL.md", "---\ndescription: Tidies\n---\nBe tidy.")
+    async with opened(machine) as ui:
+        await ui.reaches("idle")
+        await ui.type("/tid")
+        await ui.shows("/tidy-up", "Tidies")
+        await ui.press("tab")
+        assert ui.draft == "/tidy-up "
+        await ui.turn("")
+        assert model.heard("Be tidy.")
+
+
+async def test_an_at_sign_completes_files_but_leaves_addresses_alone(ui, machine):
+    for name in ("src/auth/callback.py", "docs/call me.md", "secret.log"):
+        machine.write(f"shop/{name}", "")
+    machine.write("shop/.gitignore", "*.log")
+    await ui.press(*"me@here @aucbk", "enter", *"@call", "enter", *"@secret", "enter", *" @x y")
+    assert ui.draft == 'me@here @src/auth/callback.py @"docs/call me.md" @secret @x y'
+
+
+async def test_a_pasted_image_path_is_attached_and_a_bad_one_keeps_the_draft(ui, machine, model):
+    image = machine.write("my shot.png", "not an image")
+    await ui.paste(str(image).replace(" ", "\\ "))
+    await ui.press(*"look", "enter")
+    await ui.shows("is not a PNG, JPEG, GIF or WebP image")
+    assert ui.draft == f"[image: {image}] look"
+    image.write_bytes(PNG)
+    await ui.turn("")
+    assert model.heard("iVBORw0KGgo")
+
+
+async def test_a_bang_runs_a_command_here_without_telling_the_agent(ui, machine, model):
+    await ui.press(*"!basename $PWD; echo oops >&2; exit 4", "enter")
+    await ui.shows("✗ Shell", "exit 4", "│     shop", "│     oops")
+    await ui.press(*"!yes | head -c 50000000; echo last; sleep 1006", "enter")
+    await ui.shows("│     last", "earlier lines")
+    await ui.press("escape", "escape")
+    await ui.shows("cancelled")
+    assert not machine.running("1006") and not model.exchanges

@@ -63,14 +63,6 @@ async def test_a_todo_list_goes_on_after_a_resume(ui, model):
     await ui.shows("To do, 1 of 2 done", "✓ Dig")
 
 
-async def test_a_subagents_calls_are_indented_and_still_ask(ui, model):
-    job = {"description": "Tidy up", "prompt": "bash: touch made", "run_in_background": False}
-    model.scenes["delegate"] = [tool("Agent", subagent_type="general-purpose", **job)]
-    await ui.send("delegate")
-    await ui.answer(1, "touch made")
-    await ui.shows("│ ✓ Agent Tidy up", "│   ✓ Run   touch made")
-
-
 async def test_compaction_is_marked(ui):
     await ui.turn("say: one")
     await ui.press(*"/compact", "enter")

@@ -113,7 +113,8 @@ async def test_a_missing_directory_or_program_keeps_the_prompt(machine):
         machine.project.rename(machine.home / "moved")
         await ui.press(*"again", "enter")
         await ui.shows("shop does not exist")
-        assert ui.draft == "again"
+        await ui.press("escape")
+        await ui.until(lambda: ui.draft == "again")
 
 
 async def test_a_lost_history_is_told_before_going_on_without_it(ui, machine):
@@ -152,7 +153,7 @@ async def test_new_thread_picks_an_agent_and_completes_a_directory(machine):
 
 
 async def test_background_work_is_counted_and_its_end_starts_a_turn(ui, machine, model):
-    waits = "until test -e go; do sleep 0.05; done"
+    waits = "until test -e go; do sleep 0.05; done; echo w''ent"
     model.scenes["job"] = [tool("Bash", command=waits, run_in_background=True)]
     await ui.send("job")
     await ui.answer(1)
@@ -160,6 +161,8 @@ async def test_background_work_is_counted_and_its_end_starts_a_turn(ui, machine,
     machine.write("shop/go", "")
     await ui.shows("Background task completed.")
     await ui.until(lambda: not ui.thread.at_work)
+    await ui.run("Agents")
+    await ui.shows("✓ until test -e go", "went")
 
 
 async def test_an_idle_agent_is_stopped_and_resumes_on_the_next_message(machine):

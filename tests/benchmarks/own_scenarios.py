@@ -1,12 +1,16 @@
 """What only LinkCode can be asked: a large store, a running host, other threads and SSH."""
 
 import contextlib
+import json
 import os
 import statistics
 import subprocess
+import threading
+import uuid
 from pathlib import Path
 from unittest import mock
 
+from linkcode_tui.demo.model_api import text
 from linkcode_tui.model.items import Message
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.store.database import Database
@@ -14,6 +18,7 @@ from tests.benchmarks import shared_scenarios
 from tests.benchmarks.harness import AGENT, ENTER, Site, ms
 from tests.benchmarks.scripted_agent import Author
 from tests.benchmarks.terminal import now
+from tests.support.agents import Claude
 from tests.support.machine import Machine
 from tests.support.sshd import Sshd
 
@@ -126,7 +131,61 @@ def remote_stream(site: Site) -> None:
                 site.figures["delay_ms"] = ms(site.figures["shown_s"] - 9.99)
 
 
+def import_history(site: Site) -> None:
+    """Copies of a transcript that Claude Code wrote: 2,000 of them, then one repeated to 50 MB."""
+    with contextlib.closing(Machine(site.home)) as machine:
+        machine.write("shop/a.txt", Author(site.seed).prose() * 20)
+        claude = Claude(machine)
+        machine.model.scenes["work"] = [claude.run("cat a.txt"), text(Author(site.seed).prose())]
+        claude.take_turn_outside("work")
+    [original] = site.home.glob(".claude/projects/*/*.jsonl")
+    content = original.read_text()
+    for _ in range(2_000):
+        original.with_stem(str(uuid.uuid4())).write_text(content)
+    site.figures["list_2000_s"] = round(command(site, "import", "--list", "--agent=claude"), 2)
+
+    # Only what is said is repeated, which is the most work for each byte.
+    rows = [
+        row for row in map(json.loads, content.splitlines()) if row["type"] in ("user", "assistant")
+    ]
+    with original.with_stem("large").open("w") as large:
+        parent = None
+        while large.tell() < 50e6:
+            for row in rows:
+                row = row | {"parentUuid": parent, "uuid": (parent := str(uuid.uuid4()))}
+                large.write(json.dumps(row) + "\n")
+    with site.open() as run:
+        run.warm_up()
+        before, elapsed = run.term.rss_mib(), []
+        importing = threading.Thread(
+            target=lambda: elapsed.append(command(site, "import", "large", "--agent=claude"))
+        )
+        importing.start()
+        run.echo(15)
+        importing.join()
+        site.figures["import_50mb_s"] = round(elapsed[0], 2)
+        site.figures["added_rss_mib"] = round(run.term.rss_mib() - before, 1)
+
+
+def complete_file(site: Site) -> None:
+    """From the last key of a query to its match, in a repository of 100,000 files."""
+    author = Author(site.seed)
+    paths = {f"{author.name()}/{author.name()}/{author.name()}_{n}.py" for n in range(100_000)}
+    empty_blob = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+    entries = "".join(f"100644 {empty_blob}\t{path}\n" for path in [*paths, "zz/needle_one.py"])
+    for words in (["init", "-q"], ["update-index", "--index-info"]):
+        subprocess.run(["git", *words], cwd=site.project, input=entries, text=True, check=True)
+    with site.open() as run:
+        run.warm_up()
+        for name, keys, sign in (("open", "@", ".py"), ("scattered", "zndlo", "needle_one")):
+            at = run.term.type(keys)
+            site.figures[f"{name}_ms"] = ms(run.shown_at(sign, at) - at)
+            run.settle()
+
+
 OWN = (
+    import_history,
+    complete_file,
     launch_with_5000_threads,
     open_thread,
     reattach,

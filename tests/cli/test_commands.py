@@ -153,7 +153,11 @@ def test_allow_rules_need_trust_only_if_the_repository_shipped_them(machine):
     [
         (["run", " "], 2, "empty"),
         (["run", "hi", "--policy", "yolo"], 2, "accept-edits"),
-        (["run", "hi", "--effort", "huge"], 1, "There is no effort huge. Choose from low"),
+        (
+            ["run", "hi", "--effort", "huge"],
+            1,
+            "no effort huge for this agent or model. Choose from low",
+        ),
         (["run", "hi", "--agent", "nobody"], 1, "no agent named nobody. Choose from claude"),
         (["run", "hi", "--dir", "gone"], 1, "shop/gone does not exist"),
         (["run", "hi", "--model", "claude-haiku-4-5", "--policy", "auto"], 1, "unavailable"),
@@ -181,10 +185,10 @@ def test_a_broken_config_is_reported_with_file_and_line(machine):
 
 
 def test_doctor_checks_each_agent_and_the_sign_in(machine):
-    assert all(check["ok"] for check in machine.json("doctor"))
+    assert all(check["ok"] or check["is_optional"] for check in machine.json("doctor"))
     machine.configure(ghost=["no-such-program"], other=ACP_AGENT)
     checks = machine.json("doctor", status=1, ANTHROPIC_API_KEY="")
-    assert [check["name"] for check in checks if not check["ok"]] == [
+    assert [check["name"] for check in checks if not check["ok"] and not check["is_optional"]] == [
         "Claude Code sign-in",
         "ghost",
     ]

@@ -12,10 +12,12 @@ a key of `scenes`  the replies stored there, one for each step
 """
 
 import collections
+import functools
 import itertools
 import threading
 
 from linkcode_tui.demo.model_api import ModelApi, Reply, text, thinking, tool, words_per_second
+from tests.support.responses_api import ResponsesApi
 from tests.support.waiting import PATIENCE
 
 
@@ -27,10 +29,16 @@ class Model:
         self._gates = collections.defaultdict(threading.Event)
         self.api = ModelApi(self._reply)
 
+    @functools.cached_property
+    def responses_api(self):
+        return ResponsesApi(self._reply)
+
     def close(self):
         for gate in list(self._gates.values()):
             gate.set()
         self.api.close()
+        if "responses_api" in vars(self):
+            self.responses_api.close()
 
     def release(self, name):
         self._gates[name].set()

@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from tests.support.agents import PNG, Claude
 from tests.support.machine import Machine
 from tests.support.sshd import Sshd
 from tests.support.ui import opened
@@ -186,3 +187,24 @@ def test_the_app_run_over_ssh_survives_a_cut(sshd, window, machine, remote):
     assert remote.agents() == agents
     remote.model.release("it")
     second.shows("before it after it", "◦ Idle")
+
+
+async def test_images_files_shell_commands_and_import_reach_the_other_machine(
+    sshd, machine, remote
+):
+    Claude(remote).take_turn_outside("say: written there")
+    remote.cli("run", "say: a thread")
+    remote.write("shop/only-there.txt", "")
+    (image := machine.home / "only-here.png").write_bytes(PNG)
+    async with opened(machine) as ui:
+        await open_remote_thread(ui, "say: a thread")
+        await ui.press(*"!ls", "enter")
+        await ui.shows("│     only-there.txt")
+        await ui.press(*"@only", "enter")
+        await ui.paste(str(image))
+        await ui.turn("")
+        assert remote.model.heard("iVBORw0KGgo") and remote.model.heard("@only-there.txt")
+        await ui.press("f12")
+        await ui.shows("say: written there")
+        await ui.pick("written")
+        await ui.shows("│ written there", "@devbox")

@@ -12,6 +12,15 @@ from tests.benchmarks import scripted_agent
 from tests.support.waiting import until
 
 
+def skip_onboarding(machine):
+    accepted = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["made-up-key"]},
+        "projects": {str(machine.project): {"hasTrustDialogAccepted": True}},
+    }
+    machine.write(".claude.json", accepted)
+
+
 def test_prompt_stream_approve_quit_reopen_and_continue(tmux, machine):
     tmux.launch()
     tmux.shows("What should Claude Code do")
@@ -120,12 +129,7 @@ def test_sign_in_hands_the_terminal_to_the_programs_own_login(tmux, machine):
 
 def test_a_thread_appears_in_the_plain_resume_picker(tmux, machine):
     machine.cli("run", "say: findable")
-    accepted = {
-        "hasCompletedOnboarding": True,
-        "customApiKeyResponses": {"approved": ["made-up-key"]},
-        "projects": {str(machine.project): {"hasTrustDialogAccepted": True}},
-    }
-    machine.write(".claude.json", accepted)
+    skip_onboarding(machine)
     tmux.type(f"{bundled_program()} --resume\r")
     tmux.shows("say: findable")
 
@@ -190,3 +194,26 @@ def test_scrolling_and_partial_frames_leave_what_a_full_repaint_draws(tmux, mach
         tmux.type("\x1b[O\x1b[I")  # leaving and coming back repaints
         tmux.shows("LinkCode", "f1 Help")
         until(lambda: cells() == incremental, lambda: tmux.text)  # noqa: B023
+
+
+def test_the_editor_a_shell_and_the_agents_own_cli_borrow_the_terminal(tmux, machine):
+    machine.cli("run", "say: earlier")
+    skip_onboarding(machine)
+    tmux.type("export EDITOR='sed -i s/drafft/draft/'\r")
+    tmux.launch()
+    tmux.shows("▪ Stopped")
+    tmux.type("my drafft\x0bEdit the draft\r")
+    tmux.shows("┃ my draft ")
+
+    tmux.type("\x0bOpen a shell\r")
+    tmux.shows("shell>")
+    tmux.type("touch from-shell; exit\r")
+    tmux.shows("┃ my draft ")
+    assert (machine.project / "from-shell").exists()
+
+    tmux.type("\x0bown CLI\r")
+    until(lambda: "earlier" in tmux.text and "my draft" not in tmux.text, lambda: tmux.text)
+    tmux.send("say: in its own")
+    until(lambda: tmux.text.count("in its own") > 1, lambda: tmux.text)
+    tmux.send("/exit")
+    tmux.shows("▌ say: in its own", "│ in its own", "┃ my draft ")

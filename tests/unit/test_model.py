@@ -6,7 +6,10 @@ import pytest
 
 from linkcode_tui.git.repository import project_of
 from linkcode_tui.model.diffs import diff_texts
+from linkcode_tui.model.hand_off import hand_off_message
+from linkcode_tui.model.items import Message
 from linkcode_tui.model.selection import Pick, Selection, carry_over
+from linkcode_tui.model.tasks import Task, as_tree
 from linkcode_tui.model.text import one_line, shorten, visible
 from linkcode_tui.model.threads import status_of
 
@@ -93,3 +96,23 @@ def test_a_diff_turns_the_old_text_into_the_new():
 )
 def test_one_project_under_any_address(url):
     assert project_of(url) == "forge.test/team/app"
+
+
+def test_a_hand_off_keeps_the_goal_and_the_latest_within_its_budget():
+    rng = random.Random(4)
+    for _ in range(20):
+        items = [Message(kind="user", text="The goal")]
+        items += [
+            Message(kind=rng.choice(["user", "assistant"]), text="x" * rng.randint(1, 9_000))
+            for _ in range(rng.randint(0, 60))
+        ]
+        message = hand_off_message("Codex", [*items, Message(kind="assistant", text="The latest")])
+        assert message.index("The goal") < message.index("The latest") and len(message) < 17_000
+
+
+def test_tasks_form_a_tree_in_the_order_they_began():
+    parents = {"a": None, "b": None, "a1": "a", "orphan": "gone", "a1x": "a1", "a2": "a"}
+    tasks = [Task(id=id, parent_id=up, started_at=n) for n, (id, up) in enumerate(parents.items())]
+    assert [(depth, task.id) for depth, task in as_tree(tasks)] == [
+        *((0, "a"), (1, "a1"), (2, "a1x"), (1, "a2"), (0, "b"), (0, "orphan"))
+    ]

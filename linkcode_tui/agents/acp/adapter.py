@@ -1,16 +1,29 @@
-"""An ACP agent named in `config.toml`."""
+"""An ACP agent named in `config.toml`, and the presets."""
 
-from collections.abc import Sequence
-
-from linkcode_tui.agents.base import Adapter, Connection, Launch, Listener
+from linkcode_tui.agents.base import (
+    Adapter,
+    Connection,
+    Launch,
+    Listener,
+    Spawn,
+    Variables,
+    home_of,
+)
+from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
-from linkcode_tui.model.agents import AgentInfo
+from linkcode_tui.agents.trust import inspect_files
+from linkcode_tui.model.agents import AgentInfo, TrustReport
+from linkcode_tui.model.settings import AgentSettings
 
 
 class AcpAdapter(Adapter):
-    def __init__(self, name: str, program: Sequence[str]) -> None:
-        self.info = AgentInfo(name=name, label=name)
-        self.program = program
+    project_folder = ""
+    """Where a preset's agent finds hooks and MCP servers, in a project or the home directory."""
+
+    def __init__(self, settings: AgentSettings, name: str = "") -> None:
+        super().__init__(settings)
+        if name:
+            self.info = AgentInfo(name=name, label=name, takes_key=bool(settings.api_key_variable))
 
     async def connect(
         self, process: AgentProcess, launch: Launch, listener: Listener
@@ -18,3 +31,30 @@ class AcpAdapter(Adapter):
         from linkcode_tui.agents.acp.connection import AcpConnection
 
         return AcpConnection(self.info.label, process, launch, listener)
+
+    def history(self, variables: Variables, spawn: Spawn) -> History:
+        from linkcode_tui.agents.acp.history import AcpHistory
+
+        return AcpHistory(self.info, spawn if self.locate(variables) else None)
+
+    def trust_report(self, directory: str, variables: Variables) -> TrustReport:
+        if not (folder := self.project_folder):
+            return TrustReport()
+        patterns = [f"{folder}/{name}" for name in ("*.json", "*.toml", ".env", "hooks/**/*")]
+        return inspect_files(directory, patterns, [home_of(variables) / folder])
+
+
+class GeminiAdapter(AcpAdapter):
+    info = AgentInfo(name="gemini", label="Gemini CLI", takes_key=True, is_tested=False)
+    default_program = ("gemini", "--acp")
+    install_command = "npm install -g @google/gemini-cli"
+    key_variable = "GEMINI_API_KEY"
+    project_folder = ".gemini"
+
+
+class GrokAdapter(AcpAdapter):
+    info = AgentInfo(name="grok", label="Grok Build", takes_key=True, is_tested=False)
+    default_program = ("grok", "agent", "stdio")
+    install_command = "npm install -g @xai-official/grok"
+    key_variable = "XAI_API_KEY"
+    project_folder = ".grok"

@@ -5,19 +5,21 @@ import, handles updates out of order, and drops the `models` field that some age
 """
 
 import asyncio
+import contextlib
 import logging
+from collections.abc import AsyncIterator
 from typing import Any, Literal
 
 from linkcode_tui import __version__
 from linkcode_tui.agents import events
 from linkcode_tui.agents.acp.options import Options
 from linkcode_tui.agents.acp.tools import Call, text_of
-from linkcode_tui.agents.base import Launch, Listener
+from linkcode_tui.agents.base import Launch, Listener, Prompt
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.errors import Disconnected, HistoryMissing, LinkCodeError, Rejected
 from linkcode_tui.model.items import Notice, Todo, TodoList
 from linkcode_tui.model.requests import ALLOW_ONCE, DENY
-from linkcode_tui.model.selection import Setting
+from linkcode_tui.model.selection import Offer, Setting
 from linkcode_tui.model.threads import Usage
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import METHOD_NOT_FOUND, Peer, RpcError
@@ -49,26 +51,55 @@ class AcpConnection:
         self._tasks = Tasks()
         self._options = Options()
         self._session_id = ""
+        self._capabilities: Json = {}
+        self._is_replaying = False
         self._calls: dict[str, Call] = {}
         # Chunks have no ids, so a run of one kind of update is one item.
         self._run_kind = ""
         self._runs = 0
 
     async def open(self) -> None:
+        async with self._explained():
+            await self._open_session(await self._initialize())
+        self._report(self._options.configured())
+
+    async def list_sessions(self) -> list[Json]:
+        sessions: list[Json] = []
+        async with self._explained():
+            capabilities = await self._initialize()
+            page: Json = {}
+            while "list" in (capabilities.get("sessionCapabilities") or {}):
+                reply = await self._peer.call("session/list", page)
+                sessions += reply["sessions"]
+                if not reply.get("nextCursor"):
+                    break
+                page = {"cursor": reply["nextCursor"]}
+        return sessions
+
+    async def replay(self) -> None:
+        """Load the history, this time reporting what the agent plays back."""
+        self._session_id, self._is_replaying = self._launch.history_id or "", True
+        await self.open()
+
+    async def _initialize(self) -> Json:
         hello = {
             "protocolVersion": PROTOCOL_VERSION,
             "clientCapabilities": {},
             "clientInfo": {"name": "linkcode", "version": __version__},
         }
+        agent = await self._peer.call("initialize", hello)
+        if (version := agent.get("protocolVersion")) != PROTOCOL_VERSION:
+            raise LinkCodeError(f"{self._label} speaks ACP {version}, and LinkCode speaks 1.")
+        self._capabilities = agent.get("agentCapabilities") or {}
+        return self._capabilities
+
+    @contextlib.asynccontextmanager
+    async def _explained(self) -> AsyncIterator[None]:
         try:
-            agent = await self._peer.call("initialize", hello)
-            if (version := agent.get("protocolVersion")) != PROTOCOL_VERSION:
-                raise LinkCodeError(f"{self._label} speaks ACP {version}, and LinkCode speaks 1.")
-            await self._open_session(agent.get("agentCapabilities") or {})
+            yield
         except RpcError as error:
             failure = self._failure(error)
             raise LinkCodeError(failure.message, failure.hint) from error
-        self._report(self._options.configured())
 
     async def _open_session(self, capabilities: Json) -> None:
         place = {"cwd": self._launch.directory, "mcpServers": []}
@@ -90,9 +121,20 @@ class AcpConnection:
     async def finished(self) -> None:
         await asyncio.shield(self._reader)
 
-    async def send(self, text: str) -> None:
+    async def send(self, prompt: Prompt) -> None:
+        blocks = [{"type": "text", "text": prompt.text}]
+        if (self._capabilities.get("promptCapabilities") or {}).get("image"):
+            blocks += [{"type": "image", "mimeType": t, "data": data} for t, data in prompt.images]
+        elif prompt.images:
+            self._report(
+                events.TurnEnded("failed", f"{self._label} takes no images.", "Send it without.")
+            )
+            return
         self._report(events.HistoryNamed(self._session_id))
-        self._tasks.start(self._turn(text))
+        self._tasks.start(self._turn(blocks))
+
+    async def stop_task(self, task_id: str) -> None:
+        """ACP has no tasks."""
 
     async def interrupt(self) -> None:
         self._peer.notify("session/cancel", {"sessionId": self._session_id})
@@ -112,8 +154,8 @@ class AcpConnection:
         self._peer.handlers.cancel()
         self._reader.cancel()
 
-    async def _turn(self, text: str) -> None:
-        prompt = {"sessionId": self._session_id, "prompt": [{"type": "text", "text": text}]}
+    async def _turn(self, blocks: list[dict[str, str]]) -> None:
+        prompt = {"sessionId": self._session_id, "prompt": blocks}
         try:
             match await self._peer.call("session/prompt", prompt):
                 case {"stopReason": "cancelled"}:
@@ -137,11 +179,22 @@ class AcpConnection:
         return events.TurnEnded("failed", message)
 
     def _notified(self, method: str, parameters: Json) -> None:
-        if method != "session/update" or not self._session_id:
+        if method != "session/update":
             return
         try:
-            if parameters["sessionId"] == self._session_id:
-                self._updated(parameters["update"])
+            update = parameters["update"]
+            if (
+                update["sessionUpdate"] == "available_commands_update"
+            ):  # may precede the session's id
+                commands = (
+                    Offer(
+                        id=f"/{found['name']}", label="", description=found.get("description", "")
+                    )
+                    for found in update["availableCommands"]
+                )
+                self._report(events.CommandsListed(tuple(commands)))
+            elif parameters["sessionId"] == self._session_id:
+                self._updated(update)
         except Exception:
             log.exception("Could not handle an update from %s", self._label)
             self._not_understood("a malformed update")
@@ -156,7 +209,7 @@ class AcpConnection:
             self._runs += 1
         return f"run-{self._runs}"
 
-    def _chunk(self, kind: Literal["assistant", "thinking"], update: Json) -> None:
+    def _chunk(self, kind: Literal["user", "assistant", "thinking"], update: Json) -> None:
         key = self._run_key(f"{kind} {update.get('messageId')}")
         self._report(events.TextDelta(key, kind, text_of(update["content"])))
 
@@ -183,7 +236,9 @@ class AcpConnection:
                     cost_usd=cost.get("amount") if cost.get("currency") == "USD" else None,
                 )
                 self._report(events.UsageReported(usage))
-            case "user_message_chunk" | "available_commands_update" | "session_info_update":
+            case "user_message_chunk" if self._is_replaying:
+                self._chunk("user", update)
+            case "user_message_chunk" | "session_info_update":
                 pass
             case unknown:
                 self._not_understood(f"an unknown kind of update ({unknown})")

@@ -3,21 +3,27 @@
 import asyncio
 import importlib
 import importlib.util
-import json
 import os
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from linkcode_tui.agents.base import Adapter, Connection, Launch, Listener, Variables
+from linkcode_tui.agents.base import (
+    Adapter,
+    Connection,
+    Launch,
+    Listener,
+    Spawn,
+    Variables,
+    home_of,
+    output_of,
+)
 from linkcode_tui.agents.claude.catalog import catalog_with
+from linkcode_tui.agents.claude.history import ENTRYPOINT, ClaudeHistory
 from linkcode_tui.agents.claude.trust import inspect_folder
+from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.agents import AgentInfo, Check, TrustReport
-
-SIGN_IN_HINT = (
-    "Choose Sign in from the palette, or paste an API key in Settings → Agents. Then send again."
-)
+from linkcode_tui.wire.lines import decode_line
 
 
 def bundled_program() -> str:
@@ -34,15 +40,18 @@ class ClaudeAdapter(Adapter):
         label="Claude Code",
         can_steer=True,
         can_sign_in=True,
-        key_variable="ANTHROPIC_API_KEY",
+        can_fork=True,
+        can_open_cli=True,
+        can_stop_tasks=True,
+        takes_key=True,
         catalog=catalog_with(),
     )
+    default_program = (bundled_program(),)
+    key_variable = "ANTHROPIC_API_KEY"
+    sign_in_arguments = ("auth", "login")
     set_by_command = ("model",)
 
-    def __init__(self, program: Sequence[str] | None) -> None:
-        self.program = program or [bundled_program()]
-
-    def command(self, launch: Launch, variables: Variables) -> Sequence[str]:
+    def command(self, launch: Launch) -> Sequence[str]:
         command = [
             *self.program,
             "--input-format=stream-json",
@@ -55,7 +64,7 @@ class ClaudeAdapter(Adapter):
             '--settings={"useAutoModeDuringPlan":false}',
         ]
         # This only makes Bypass selectable. As root it would abort the start.
-        if os.geteuid() != 0 or variables.get("IS_SANDBOX") == "1":
+        if os.geteuid() != 0 or launch.variables.get("IS_SANDBOX") == "1":
             command.append("--allow-dangerously-skip-permissions")
         selection = launch.selection
         if selection.policy:  # `select` sets it next; if that is refused, the agent asks
@@ -65,14 +74,18 @@ class ClaudeAdapter(Adapter):
         if selection.effort == "max":  # the one level that some versions take only here
             command.append("--effort=max")
         if launch.history_id:
-            command.append(f"--resume={launch.history_id}")
+            # By file, since an id is looked up only under the directory that it began in.
+            file = ClaudeHistory(_own_folder(launch.variables)).file(launch.history_id)
+            command.append(f"--resume={file if file and launch.fork else launch.history_id}")
+        if launch.fork:
+            command.append("--fork-session")
         return command
 
     def variables(self, inherited: Variables) -> dict[str, str]:
         variables = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", **inherited}
         variables.pop("CLAUDECODE", None)
         return variables | {
-            "CLAUDE_CODE_ENTRYPOINT": "linkcode",  # lists the thread in `claude --resume`
+            "CLAUDE_CODE_ENTRYPOINT": ENTRYPOINT,  # lists the thread in `claude --resume`
             "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
         }
 
@@ -85,37 +98,25 @@ class ClaudeAdapter(Adapter):
 
         return ClaudeConnection(process, launch, listener)
 
+    def history(self, variables: Variables, spawn: Spawn) -> History:
+        return ClaudeHistory(_own_folder(variables))
+
     def trust_report(self, directory: str, variables: Variables) -> TrustReport:
-        home = Path(variables.get("HOME", "/"))
-        own_folder = Path(variables.get("CLAUDE_CONFIG_DIR") or home / ".claude")
-        return inspect_folder(Path(directory), own_folder)
+        return inspect_folder(Path(directory), _own_folder(variables))
 
-    def sign_in_command(self) -> Sequence[str]:
-        return [*self.program, "auth", "login"]
+    def cli_arguments(self, history_id: str, variables: Variables) -> Sequence[str]:
+        return [f"--resume={history_id}"]
 
-    def checks(self, variables: Variables) -> list[Check]:
-        [found] = super().checks(variables)
-        if not found.ok:
-            return [found]
+    def sign_in_check(self, variables: Variables) -> Check | None:
+        status = decode_line(output_of([*self.program, "auth", "status"], variables)) or {}
+        check = Check(name="Claude Code sign-in", ok=True, detail=str(status.get("authMethod")))
+        hint = "Run linkcode and choose Sign in from the palette, or set an API key."
+        return (
+            check
+            if status.get("loggedIn")
+            else check.but(ok=False, detail="not signed in", hint=hint)
+        )
 
-        def run(*arguments: str) -> str:
-            return subprocess.run(
-                [*self.program, *arguments],
-                env=variables,
-                cwd="/",  # a project's settings must not load before they are trusted
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                timeout=20,
-            ).stdout.strip()
 
-        try:
-            version, status = run("--version"), json.loads(run("auth", "status"))
-        except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-            detail = f"{found.detail} does not answer as expected: {error}"
-            return [found.but(ok=False, detail=detail, hint=self.install_hint)]
-        sign_in = Check(name="Claude Code sign-in", ok=True, detail=str(status.get("authMethod")))
-        if not status.get("loggedIn"):
-            hint = "Run linkcode and choose Sign in from the palette, or set an API key."
-            sign_in = sign_in.but(ok=False, detail="not signed in", hint=hint)
-        return [found.but(detail=f"{version.partition(' ')[0]} at {found.detail}"), sign_in]
+def _own_folder(variables: Variables) -> Path:
+    return Path(variables.get("CLAUDE_CONFIG_DIR") or home_of(variables) / ".claude")

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import AsyncIterator
 
 from claude_agent_sdk import (
     AssistantMessage,
@@ -17,26 +18,22 @@ from claude_agent_sdk import (
 )
 
 from linkcode_tui.agents import events
-from linkcode_tui.agents.base import Launch, Listener
-from linkcode_tui.agents.claude.adapter import SIGN_IN_HINT
+from linkcode_tui.agents.base import Launch, Listener, Prompt
 from linkcode_tui.agents.claude.client import Client, ProcessTransport
 from linkcode_tui.agents.claude.controls import Controls
 from linkcode_tui.agents.claude.permissions import Permissions
 from linkcode_tui.agents.claude.transcript import Transcript
+from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.errors import HistoryMissing, Rejected
 from linkcode_tui.model.items import Notice
-from linkcode_tui.model.selection import Setting
+from linkcode_tui.model.selection import Offer, Setting
 from linkcode_tui.model.threads import Usage
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.tasks import Tasks
 
 _COMPLETED = events.TurnEnded("completed")
-_HINTS = {
-    "rate_limit": "Wait for the limit to reset, or choose another model.",
-    "billing_error": "Check your plan or credit balance.",
-    "server_error": "Send again in a moment.",
-}
+_ERROR_STATUSES = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429}
 _RETRY_CAUSES = {
     None: "Cannot reach the API",
     429: "The API's rate limit was reached",
@@ -51,14 +48,14 @@ class ClaudeConnection:
         self._process = process
         self._report = listener.report
         self._client = client = Client(transport=ProcessTransport(process))
-        self._transcript = Transcript(launch, listener.report)
-        self._controls = Controls(client, listener.report)
-        permissions = Permissions(
-            launch.directory, client, self._controls, listener, self._transcript.denied
-        )
+        self._transcript = Transcript(launch.directory, listener.report, launch.todos)
+        gate = Gate(listener)
+        self._controls = Controls(client, listener.report, gate)
+        permissions = Permissions(client, self._controls, gate, self._transcript)
         client.options = ClaudeAgentOptions(
             can_use_tool=permissions.decide,
             hooks={"PreToolUse": [HookMatcher("Bash|Monitor", [permissions.before_command])]},
+            forward_subagent_text=True,
         )
         self._tasks = Tasks()
         self._reader: asyncio.Task[None] | None = None
@@ -66,7 +63,6 @@ class ClaudeConnection:
         self._key_is_fixed = False
         self._retry_runs = 0
         self._prompts_in_turn = 0
-        self._background: set[str] = set()
 
     async def open(self) -> None:
         try:
@@ -83,15 +79,33 @@ class ClaudeConnection:
         info = await self._client.get_server_info() or {}
         self._key_is_fixed = info.get("account", {}).get("apiKeySource") == "ANTHROPIC_API_KEY"
         await self._controls.open(info)
+        commands = (
+            Offer(id=f"/{c['name']}", label=c.get("argumentHint", ""), description=c["description"])
+            for c in info.get("commands", ())
+        )
+        self._report(events.CommandsListed(tuple(commands)))
         self._tasks.start(self._measure_context())
 
     async def finished(self) -> None:
         if self._reader:
             await asyncio.shield(self._reader)
 
-    async def send(self, text: str) -> None:
+    async def send(self, prompt: Prompt) -> None:
+        async def with_images() -> AsyncIterator[Json]:
+            content: list[Json] = [
+                {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}
+                for kind, data in prompt.images
+            ]
+            content.append({"type": "text", "text": prompt.text})
+            yield {"type": "user", "message": {"role": "user", "content": content}}
+
         self._prompts_in_turn += 1
-        await self._client.query(text)
+        await self._client.query(with_images() if prompt.images else prompt.text)
+
+    async def stop_task(self, task_id: str) -> None:
+        for own_id, call_id in list(self._transcript.task_calls.items()):
+            if call_id == task_id:
+                await self._client.stop_task(own_id)
 
     async def interrupt(self) -> None:
         # A steering message is already in the conversation, so it must still reach the model.
@@ -110,21 +124,21 @@ class ClaudeConnection:
                 self._handle(message)
             except Exception:
                 log.exception("Could not handle a %s", type(message).__name__)
-                text = "Claude Code sent something that LinkCode does not understand."
-                self._report(events.ItemReported(Notice(text=text), key="not-understood"))
+                self._report(events.not_understood("Claude Code"))
 
     def _handle(self, message: Message) -> None:
         match message:
-            case StreamEvent():
-                self._transcript.streamed(message)
+            case StreamEvent(parent_tool_use_id=None):
+                self._transcript.streamed(message.event)
             case AssistantMessage(error=str(error), parent_tool_use_id=None):
                 text = " ".join(getattr(block, "text", "") for block in message.content)
                 self._failed(error, text)
             case AssistantMessage():
-                self._transcript.assistant(message)
+                self._transcript.assistant(map(vars, message.content), message.parent_tool_use_id)
                 self._count_context(message)
-            case UserMessage():
-                self._transcript.user(message)
+            case UserMessage(content=list(blocks)):
+                task_id = message.parent_tool_use_id
+                self._transcript.results(map(vars, blocks), message.tool_use_result, task_id)
             case SystemMessage():
                 self._system(message.data)
             case ResultMessage():
@@ -159,13 +173,19 @@ class ClaudeConnection:
                 self._transcript.denied.add(call_id)
             case {"subtype": "api_retry"}:
                 self._retrying(data)
-            case {"subtype": "background_tasks_changed", "tasks": list(tasks)}:
-                self._background.update(task["task_id"] for task in tasks)
-                self._report(events.BackgroundWork(len(tasks)))
-            case {"subtype": "task_notification", "task_id": task} if task in self._background:
-                self._background.discard(task)
-                notice = Notice(text=f"Background task {data['status']}.", hint=data["summary"])
-                self._report(events.ItemReported(notice))
+            case {"subtype": "task_started", "task_id": own_id}:
+                is_foreground_command = data.get("task_type") == "local_bash" and not data.get(
+                    "is_backgrounded"
+                )
+                call_id = self._transcript.task_calls[own_id] = data.get("tool_use_id") or own_id
+                if not is_foreground_command:
+                    background = bool(data.get("is_backgrounded"))
+                    self._transcript.task_began(call_id, data["description"], background)
+            case {"subtype": "task_notification", "task_id": own_id, "status": status}:
+                call_id = self._transcript.task_calls.get(own_id) or own_id
+                self._transcript.task_ended(
+                    call_id, status, data["summary"], data.get("output_file")
+                )
 
     def _retrying(self, data: Json) -> None:
         attempt, status = data["attempt"], data.get("error_status")
@@ -183,11 +203,8 @@ class ClaudeConnection:
 
     def _failed(self, error: str, text: str) -> None:
         if error == "authentication_failed":
-            cause = text.partition(" · ")[0].rstrip(".")  # the rest advises /login, which we lack
-            message = f"Claude Code could not sign in: {cause}."
-            self._ending = events.TurnEnded("signed_out", message, SIGN_IN_HINT)
-        else:
-            self._ending = events.TurnEnded("failed", text, _HINTS.get(error, ""))
+            text = text.partition(" · ")[0]  # the rest advises /login, which we lack
+        self._ending = events.failure("Claude Code", text, _ERROR_STATUSES.get(error))
 
     def _result(self, result: ResultMessage) -> None:
         self._report(events.HistoryNamed(result.session_id))

@@ -1,6 +1,5 @@
 """Switching Claude Code's model, effort and policy, and reading back what took effect."""
 
-import asyncio
 import os
 from collections.abc import Callable
 
@@ -8,6 +7,7 @@ from linkcode_tui.agents.base import NeedsRestart
 from linkcode_tui.agents.claude.catalog import catalog_with
 from linkcode_tui.agents.claude.client import Client
 from linkcode_tui.agents.events import Configured, Event
+from linkcode_tui.agents.gate import Gate
 from linkcode_tui.model.errors import LinkCodeError, Rejected
 from linkcode_tui.model.selection import Selection, Setting
 from linkcode_tui.wire.lines import Json
@@ -24,7 +24,7 @@ _MODES = {
 
 
 class Controls:
-    def __init__(self, client: Client, report: Callable[[Event], None]) -> None:
+    def __init__(self, client: Client, report: Callable[[Event], None], gate: Gate) -> None:
         self._client = client
         self._report = report
         self._catalog = catalog_with()
@@ -32,7 +32,7 @@ class Controls:
         self._mode = "default"
         self._chosen_effort: str | None = None
         self.accepts_edits = False
-        self.planning = asyncio.Event()
+        self._gate = gate
 
     @property
     def policy(self) -> str:
@@ -61,9 +61,8 @@ class Controls:
         self._announce()
 
     async def select(self, setting: Setting, value: str) -> None:
-        offered = [offer.id for offer in self._catalog.offers(setting)]
-        if setting != "model" and value not in offered:
-            raise Rejected(f"There is no {setting} {value}.", f"Choose from {', '.join(offered)}.")
+        if setting != "model":
+            self._catalog.require(setting, value)
         switch = {"model": self._set_model, "effort": self._set_effort, "policy": self._set_policy}
         try:
             await switch[setting](value)
@@ -75,10 +74,7 @@ class Controls:
         self._announce()
 
     def _announce(self) -> None:
-        if self.policy == "plan":
-            self.planning.set()
-        else:
-            self.planning.clear()
+        self._gate.policy = self.policy
         model = self._applied.get("model")
         in_force = Selection(model=model, effort=self._effort, policy=self.policy)
         self._report(Configured(in_force, self._catalog))

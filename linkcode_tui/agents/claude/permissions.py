@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from urllib.parse import urlsplit
 
 from claude_agent_sdk import (
     HookContext,
@@ -15,25 +14,18 @@ from claude_agent_sdk import (
     ToolPermissionContext,
 )
 
-from linkcode_tui.agents.base import Listener
-from linkcode_tui.agents.claude import tools
 from linkcode_tui.agents.claude.client import Client
 from linkcode_tui.agents.claude.controls import Controls
+from linkcode_tui.agents.claude.transcript import Transcript
+from linkcode_tui.agents.gate import Gate, refusal
+from linkcode_tui.agents.tools import command_request, question_request
 from linkcode_tui.model.requests import (
-    ALLOW_ONCE,
-    DENY,
-    DENY_AND_EXPLAIN,
-    Access,
-    Answer,
     Choice,
-    Option,
     Question,
     Request,
 )
-from linkcode_tui.model.text import path_within
 from linkcode_tui.wire.lines import Json
 
-PLAN_IS_READ_ONLY = "Plan mode is read-only, and this could change something. Put it in the plan."
 RULE_IN_PLAN_MODE = "Your own rules allow this, but Plan mode is read-only."
 
 _BASH_RULE = re.compile(r"Bash(?:$|\(([^\s:*)]*))")
@@ -47,40 +39,28 @@ _PLAN_CHOICES = (
 
 class Permissions:
     def __init__(
-        self,
-        directory: str,
-        client: Client,
-        controls: Controls,
-        listener: Listener,
-        denied: set[str],
+        self, client: Client, controls: Controls, gate: Gate, transcript: Transcript
     ) -> None:
-        self._directory = directory
         self._client = client
         self._controls = controls
-        self._listener = listener
-        self._denied = denied
+        self._gate = gate
+        self._transcript = transcript
 
     async def decide(
         self, tool: str, arguments: Json, context: ToolPermissionContext
     ) -> PermissionResult:
-        policy, action = self._controls.policy, tools.action_of(tool)
-        # The plan file and commands known to be read-only never get here.
-        writes = action in ("edit", "run") and context.decision_reason != RULE_IN_PLAN_MODE
-        if policy == "plan" and writes:
-            return self._deny(context, PLAN_IS_READ_ONLY)
-        if policy == "accept-edits" and action == "edit" and _is_routine(context):
-            return PermissionResultAllow()
-
-        request = await self._request(tool, arguments, context)
-        if policy == "plan" and action not in ("read", "search", "fetch"):
-            request = request.but(access=None)
-        request = request.but(call_id=context.tool_use_id or "")
-        answer = await self._ask(request, unless_planning=writes)
-        if answer is None:
-            return self._deny(context, PLAN_IS_READ_ONLY)
+        """The plan file and commands known to be read-only never get here."""
+        action = self._transcript.tools[tool].action
+        if context.decision_reason == RULE_IN_PLAN_MODE:
+            action = "other"
+        request = (await self._request(tool, arguments, context)).but(
+            call_id=context.tool_use_id or "",
+            task_id=self._transcript.task_calls.get(context.agent_id or ""),
+        )
+        answer = await self._gate.ask(request, action, routine=_is_routine(context))
         if answer.decision == "deny":
-            said = f": {answer.message}" if answer.message else "."
-            return self._deny(context, f"The user said no{said}")
+            self._transcript.denied.add(request.call_id)
+            return PermissionResultDeny(message=refusal(answer))
         if request.kind == "plan":
             self._controls.accepts_edits = answer.decision == "accept-edits"
             leave = PermissionUpdate(type="setMode", mode="default", destination="session")
@@ -111,23 +91,6 @@ class Permissions:
             }
         return {}
 
-    async def _ask(self, request: Request, *, unless_planning: bool) -> Answer | None:
-        """None if the user switches to Plan mode instead of answering."""
-        if not unless_planning:
-            return await self._listener.ask(request)
-        asked = asyncio.create_task(self._listener.ask(request))
-        planning = asyncio.create_task(self._controls.planning.wait())
-        try:
-            await asyncio.wait([asked, planning], return_when=asyncio.FIRST_COMPLETED)
-            return None if planning.done() else asked.result()
-        finally:
-            asked.cancel()
-            planning.cancel()
-
-    def _deny(self, context: ToolPermissionContext, message: str) -> PermissionResultDeny:
-        self._denied.add(context.tool_use_id or "")
-        return PermissionResultDeny(message=message)
-
     async def _request(self, tool: str, arguments: Json, context: ToolPermissionContext) -> Request:
         if tool == "AskUserQuestion":
             return _questions(arguments)
@@ -138,47 +101,14 @@ class Permissions:
                 kind="plan", title=title, summary=plan, detail=plan, choices=_PLAN_CHOICES
             )
 
-        label, target = tools.label_of(tool), tools.target_of(tool, arguments)
-        request = Request(
-            title=f"Allow {label}?",
-            summary=f"{label} {target or tools.as_text(arguments)}".strip(),
-            detail=tools.as_text(arguments),
-            reason=(context.decision_reason or "").removeprefix("This command requires approval"),
-            choices=(ALLOW_ONCE, DENY, DENY_AND_EXPLAIN),
-            access=Access(tool=label, subject=target),
+        request = await asyncio.to_thread(
+            self._transcript.tools.request, tool, arguments, routine=_is_routine(context)
         )
-        match tools.action_of(tool):
-            case "run" if target:
-                access = Access(tool=tool, subject=target, is_command=True)
-                if arguments.get("dangerouslyDisableSandbox"):
-                    access = access.but(tool=f"{tool} outside the sandbox")
-                    request = request.but(reason="It would run outside the sandbox.")
-                return request.but(
-                    title="Run this command?",
-                    summary=target,
-                    command=target,
-                    detail="",
-                    access=access,
-                )
-            case "edit":
-                path = path_within(target, self._directory)
-                access = Access(tool="edits to", subject=target)
-                if _is_routine(context):
-                    access = Access(tool="edits to project files")
-                request = request.but(
-                    title="Make this edit?", summary=f"{label} {path}", access=access
-                )
-                diff = await asyncio.to_thread(tools.preview_edit, tool, arguments, self._directory)
-                return request.but(diffs=(diff,), detail="") if diff else request
-            case "fetch" if host := urlsplit(target).hostname:
-                return request.but(access=Access(tool="fetching from", subject=host))
-            case "search" if folder := arguments.get("path"):
-                return request.but(access=Access(tool="searching in", subject=folder))
-            case "other" | "run" if "command" in arguments or not target:
-                # A tool that is not ours to read is allowed whole; a command within it is not.
-                subject = str(arguments.get("command", ""))
-                return request.but(access=Access(tool=label, subject=subject))
-        return request
+        if request.command and arguments.get("dangerouslyDisableSandbox"):
+            request = command_request(request.command, "Run outside the sandbox")
+            return request.but(reason="It would run outside the sandbox.")
+        reason = (context.decision_reason or "").removeprefix("This command requires approval")
+        return request.but(reason=reason)
 
 
 def _is_routine(context: ToolPermissionContext) -> bool:
@@ -188,16 +118,11 @@ def _is_routine(context: ToolPermissionContext) -> bool:
 
 
 def _questions(arguments: Json) -> Request:
-    questions = tuple(
+    return question_request(
         Question(
-            text=question["question"],
-            options=tuple(map(Option.model_validate, question.get("options", ()))),
-            multiple=bool(question.get("multiSelect")),
+            text=asked["question"],
+            options=asked.get("options", ()),
+            multiple=bool(asked.get("multiSelect")),
         )
-        for question in arguments["questions"]
+        for asked in arguments["questions"]
     )
-    summary = "\n".join(
-        f"{question.text} ({' / '.join(option.label for option in question.options)})"
-        for question in questions
-    )
-    return Request(kind="question", title="Question", summary=summary, questions=questions)

@@ -1,46 +1,47 @@
-"""Claude Code's messages as conversation items."""
+"""Claude Code's messages as conversation items, whether they are live or stored."""
 
+import contextlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
-from claude_agent_sdk import (
-    AssistantMessage,
-    StreamEvent,
-    TextBlock,
-    ThinkingBlock,
-    ToolResultBlock,
-    ToolUseBlock,
-    UserMessage,
-)
-
-from linkcode_tui.agents.base import Launch
-from linkcode_tui.agents.claude import tools
 from linkcode_tui.agents.claude.todos import TODO_TOOLS, Todos
-from linkcode_tui.agents.events import Event, ItemReported, TextDelta
-from linkcode_tui.model.items import Item, Message, ToolCall
+from linkcode_tui.agents.claude.tools import TOOLS, finish
+from linkcode_tui.agents.events import Event, ItemReported, TaskChanged, TextDelta, within
+from linkcode_tui.agents.tools import Toolbox
+from linkcode_tui.model.items import Item, Message, Notice, Todo, ToolCall
+from linkcode_tui.model.tasks import TaskStatus
+from linkcode_tui.model.text import OUTPUT_LIMIT, one_line, tidy_output
 from linkcode_tui.wire.lines import Json
 
 _INTERRUPTED = "The user doesn't want to proceed with this tool use"
+_TASK_ENDS: dict[str, TaskStatus] = {"completed": "done", "failed": "failed"}
 
 
 class Transcript:
-    def __init__(self, launch: Launch, report: Callable[[Event], None]) -> None:
-        self._directory = launch.directory
+    """A task is known by the id of the call that started it."""
+
+    def __init__(
+        self, directory: str, report: Callable[[Event], None], todos: Iterable[Todo] = ()
+    ) -> None:
+        self.tools = Toolbox(TOOLS, directory)
         self._report = report
-        self._todos = Todos(launch.todos)
+        self._todos = Todos(todos)
         self._keys = (f"item-{number}" for number in itertools.count())
         self._streamed_key: str | None = None
         self._todos_key: str | None = None
         self._calls: dict[str, ToolCall] = {}
         self._todo_calls: dict[str, Json] = {}
+        self._in_background: dict[str, ToolCall | None] = {}
+        self._ended_tasks: set[str] = set()
+        self.task_calls: dict[str, str] = {}
+        """From Claude Code's own id for a task to ours."""
         self.denied: set[str] = set()
         """Calls that were refused, which Claude Code reports like any failure."""
 
-    def streamed(self, message: StreamEvent) -> None:
-        if message.parent_tool_use_id:
-            return
-        match message.event:
+    def streamed(self, event: Json) -> None:
+        match event:
             case {"delta": {"type": "text_delta", "text": text}} if self._streamed_key:
                 self._report(TextDelta(self._streamed_key, "assistant", text))
             case {"delta": {"type": "thinking_delta", "thinking": text}} if self._streamed_key:
@@ -50,52 +51,86 @@ class Transcript:
             case {"content_block": {"type": "tool_use", "id": call_id, "name": tool}}:
                 # A long input takes a while to arrive, so show the call at once.
                 if tool not in (*TODO_TOOLS, "ExitPlanMode"):
-                    self._called(ToolUseBlock(call_id, tool, {}), None)
+                    self._called(call_id, tool, {}, None)
             case {"type": "content_block_stop"}:
                 self._streamed_key = None
 
-    def assistant(self, message: AssistantMessage) -> None:
-        parent_id = message.parent_tool_use_id
-        for block in message.content:
+    def assistant(self, blocks: Iterable[Json], task_id: str | None) -> None:
+        key = None if task_id else self._streamed_key
+        for block in blocks:
             match block:
-                case ToolUseBlock():
-                    self._called(block, parent_id)
-                case TextBlock(text=text) if text.strip() and not parent_id:
-                    self._show(Message(kind="assistant", text=text), self._streamed_key)
-                case ThinkingBlock(thinking=text) if text.strip() and not parent_id:
-                    self._show(Message(kind="thinking", text=text), self._streamed_key)
+                case {"id": str(call_id), "name": str(tool), "input": dict(arguments)}:
+                    self._called(call_id, tool, arguments, task_id)
+                case {"text": str(text)} if text.strip():
+                    self.show(Message(kind="assistant", text=text), task_id, key)
+                case {"thinking": str(text)} if text.strip():
+                    self.show(Message(kind="thinking", text=text), task_id, key)
 
-    def user(self, message: UserMessage) -> None:
-        for block in message.content if isinstance(message.content, list) else ():
-            if isinstance(block, ToolResultBlock):
-                self._returned(block, message.tool_use_result)
+    def results(self, blocks: Iterable[Json], extra: Any, task_id: str | None) -> None:
+        for block in blocks:
+            if call_id := block.get("tool_use_id"):
+                self._returned(call_id, block, extra, task_id)
 
-    def _show(self, item: Item, key: str | None) -> None:
-        self._todos_key = None
-        self._report(ItemReported(item, key))
+    def show(self, item: Item, task_id: str | None, key: str | None = None) -> None:
+        if not task_id:
+            self._todos_key = None
+        self._report(within(task_id, ItemReported(item, key)))
 
-    def _called(self, block: ToolUseBlock, parent_id: str | None) -> None:
-        if block.name in TODO_TOOLS:
-            if not parent_id:
-                self._todo_calls[block.id] = block.input
+    def task_began(self, call_id: str, title: str, in_background: bool) -> None:
+        if call_id not in self._ended_tasks:
+            if in_background:
+                self._in_background.setdefault(call_id, self._calls.get(call_id))
+            self._report(TaskChanged(call_id, "running", one_line(title), None, in_background))
+
+    def task_ended(
+        self, call_id: str, status: str, summary: str, output: str | None = None
+    ) -> None:
+        if call_id not in self._in_background:
             return
-        if block.name == "ExitPlanMode" and (plan := block.input.get("plan")):
-            self._show(Message(kind="plan", text=plan), None)
-        call = tools.tool_call(block.id, block.name, block.input, self._directory, parent_id)
-        self._calls[block.id] = call
-        self._show(call, block.id)
+        self._ended_tasks.add(call_id)
+        ending = _TASK_ENDS.get(status, "stopped")
+        if (call := self._in_background.pop(call_id)) and call.action == "run":
+            outcome = "cancelled" if ending == "stopped" else ending
+            self.show(call.but(status=outcome, output=_tail(output), by_user=True), call_id)
+        self._report(TaskChanged(call_id, ending))
+        self.show(Notice(text=f"Background task {status}.", hint=one_line(summary)), None)
 
-    def _returned(self, block: ToolResultBlock, extra: Any) -> None:
-        call_id = block.tool_use_id
-        if (arguments := self._todo_calls.pop(call_id, None)) is not None and not block.is_error:
+    def _called(self, call_id: str, tool: str, arguments: Json, task_id: str | None) -> None:
+        if tool in TODO_TOOLS:
+            if not task_id:
+                self._todo_calls[call_id] = arguments
+            return
+        if tool == "ExitPlanMode" and (plan := arguments.get("plan")):
+            self.show(Message(kind="plan", text=plan), task_id)
+        call = self._calls[call_id] = self.tools.call(call_id, tool, arguments)
+        self.show(call, task_id, call_id)
+        if call.action == "delegate" and arguments:
+            self._report(TaskChanged(call_id, "running", call.text, task_id))
+            self.show(Message(kind="user", text=call.detail), call_id)
+
+    def _returned(self, call_id: str, block: Json, extra: Any, task_id: str | None) -> None:
+        failed = bool(block.get("is_error"))
+        if (arguments := self._todo_calls.pop(call_id, None)) is not None and not failed:
             # Changes in a row update one list instead of each adding their own.
             self._todos_key = self._todos_key or next(self._keys)
             self._report(ItemReported(self._todos.after(arguments, extra), self._todos_key))
-        elif call := self._calls.pop(call_id, None):
-            call = tools.finish(call, block.content, bool(block.is_error), extra)
+        elif call_id in self._calls:
+            call = finish(self._calls[call_id], block.get("content"), failed, extra)
             if call_id in self.denied:
                 call = call.but(status="denied")
-            elif call.status == "failed" and call.output.startswith(_INTERRUPTED):
+            elif failed and call.output.startswith(_INTERRUPTED):
                 call = call.but(status="cancelled", output="")
-            self._report(ItemReported(call, call_id))
+            self._report(within(task_id, ItemReported(call, call_id)))
+            if call.result == "in background":
+                self.task_began(call_id, call.text, in_background=True)
+            elif call.action == "delegate" and call_id not in self._in_background:
+                self._report(TaskChanged(call_id, "failed" if failed else "done"))
+            del self._calls[call_id]
         self.denied.discard(call_id)
+
+
+def _tail(file: str | None) -> str:
+    with contextlib.suppress(OSError), Path(file or "").open("rb") as output:
+        output.seek(max(0, output.seek(0, 2) - OUTPUT_LIMIT))
+        return tidy_output(output.read().decode(errors="replace"))
+    return ""

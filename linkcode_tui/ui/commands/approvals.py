@@ -1,53 +1,20 @@
 """Requests, always-allow rules and trust."""
 
 import time
-from collections.abc import Awaitable, Callable
 from functools import partial
 
-from linkcode_tui.model.errors import Untrusted
+from linkcode_tui.model.requests import Request
 from linkcode_tui.model.rules import Rule
-from linkcode_tui.model.text import duration, path_within
-from linkcode_tui.ui.dialogs.choices import GuardedDialog
-from linkcode_tui.ui.dialogs.inbox import Inbox
+from linkcode_tui.model.text import duration
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.dialogs.preview import PreviewPicker
 from linkcode_tui.ui.dialogs.request import answer_requests
 from linkcode_tui.ui.keymap import command, thread_command
 from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.transcript.blocks import Block, Plain
+from linkcode_tui.ui.transcript.blocks import Block, Divider
 from linkcode_tui.ui.transcript.items import verbatim
 from linkcode_tui.ui.window import Window
-
-
-async def with_trust(window: Window, ref: ThreadRef, start: Callable[[], Awaitable[None]]) -> bool:
-    """Do something that may start the agent. Returns False if the user would not trust it."""
-    while True:
-        try:
-            await start()
-        except Untrusted:
-            if not await _ask_for_trust(window, ref):
-                return False
-        else:
-            return True
-
-
-async def _ask_for_trust(window: Window, ref: ThreadRef) -> bool:
-    if (report := await ref.environment.untrusted(ref.id)) is None:
-        return True
-    directory = ref.thread.directory
-    warning = (
-        f"Starting {ref.agent_label} in {directory} applies the configuration below. It can run"
-        " commands as you, and send your API key elsewhere."
-    )
-    blocks: list[Block] = [Plain(warning, "warning")]
-    for finding in report.findings:
-        blocks += [Block(), Plain(path_within(finding.file, directory), "strong")]
-        blocks += verbatim(finding.text)
-    labels = ["Trust it, until it changes", "Do not start"]
-    if await GuardedDialog(window, "! Trust this folder?", blocks, labels).show() != [0]:
-        return False
-    await ref.environment.trust(ref.id, report.digest)
-    return True
 
 
 def _waiting(window: Window) -> list[ThreadRef]:
@@ -91,7 +58,11 @@ async def inbox(window: Window) -> None:
         )
         for ref, request in sorted(pending, key=lambda pair: pair[1].asked_at)
     ]
-    if chosen := await Inbox(window, entries).show():
+
+    async def whole(pending: tuple[ThreadRef, Request]) -> list[Block]:
+        return [Divider(pending[1].title), *verbatim(pending[1].summary)]
+
+    if chosen := await PreviewPicker(window, "Inbox", entries, whole).show():
         await _answer(window, chosen[0])
 
 

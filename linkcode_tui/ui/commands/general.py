@@ -20,7 +20,9 @@ SCOPE_TITLES: dict[Scope, str] = {
 EDITOR_KEYS = {
     "up down": "Earlier prompts, from the first and last line",
     "\\ enter": "New line",
-    "/": "Commands, in an empty composer",
+    "/": "Commands and skills, in an empty composer",
+    "@": "Mention a file",
+    "!": "Run the rest of the message in a shell",
     "^z ^y": "Undo, redo",
 }
 _STATES = {

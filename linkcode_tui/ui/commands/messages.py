@@ -4,9 +4,11 @@ import time
 from functools import partial
 from weakref import WeakKeyDictionary
 
+from linkcode_tui.environments.sending import send_with_images
+from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import joined_lines, one_line
 from linkcode_tui.model.threads import QueuedMessage
-from linkcode_tui.ui.commands.approvals import with_trust
+from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keymap import command, thread_command
@@ -25,10 +27,21 @@ async def send(window: Window) -> None:
     if ref is None or composer.continue_line() or not composer.text.strip():
         return
     text = composer.take()
+    if window.task:
+        window.show_task(None)
     window.screen.transcript.scroll_to_place(None)
 
     async def deliver(message_id: str) -> bool:
-        return await with_trust(window, ref, lambda: ref.environment.send(ref.id, message_id, text))
+        if text.startswith("!") and text[1:].strip():
+            await ref.environment.run_shell(ref.id, text[1:].strip())
+            return True
+        if reason := ref.thread.read_only:
+            await ref.environment.catch_up(ref.id)  # which looks again
+            if (await ref.environment.thread(ref.id)).read_only:
+                raise LinkCodeError("This thread is read-only.", reason)
+        return await with_recovery(
+            window, ref, lambda: send_with_images(ref.environment, ref.id, message_id, text)
+        )
 
     window.outbox.submit(ref, text, deliver)
 
@@ -62,9 +75,12 @@ async def interrupt(window: Window, ref: ThreadRef) -> None:
     "composer",
     footer="Interrupt",
     in_palette=False,
-    unavailable=lambda window: "" if _not_working(window.current) else None,
+    unavailable=lambda window: "" if _not_working(window.current) and not window.task else None,
 )
 async def escape(window: Window) -> None:
+    if window.task:
+        window.show_task(None)
+        return
     pressed_before = _escaped_at.pop(window, float("-inf"))
     if window.current and time.monotonic() - pressed_before < DOUBLE_PRESS_SECONDS:
         await interrupt(window, window.current)
@@ -104,7 +120,7 @@ def _cannot_steer(ref: ThreadRef) -> str | None:
 
 
 async def _send_now(window: Window, ref: ThreadRef, message: QueuedMessage) -> None:
-    await with_trust(window, ref, lambda: ref.environment.send_now(ref.id, message.id))
+    await with_recovery(window, ref, lambda: ref.environment.send_now(ref.id, message.id))
 
 
 @thread_command("queue.send_now", "Send now", "f3", needs="send_now", unavailable=_cannot_steer)

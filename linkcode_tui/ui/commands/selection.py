@@ -1,7 +1,7 @@
 """Switching the model, effort and policy."""
 
 from linkcode_tui.model.selection import Offer, Setting
-from linkcode_tui.ui.commands.approvals import with_trust
+from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keymap import thread_command
 from linkcode_tui.ui.link import ThreadRef
@@ -11,6 +11,8 @@ _SETTINGS: tuple[Setting, ...] = ("policy", "model", "effort")
 
 
 def _nothing_offered(ref: ThreadRef) -> str | None:
+    if ref.thread.read_only:
+        return "This thread is read-only."
     if ref.agent and any(ref.agent.catalog.offers(setting) for setting in _SETTINGS):
         return None
     return f"{ref.agent_label} offers no choice of model, effort or mode."
@@ -37,4 +39,4 @@ async def choose(window: Window, ref: ThreadRef) -> None:
     start = next((entry.value for entry in entries if entry.note), None)
     if chosen := await Picker(window, "Model, effort and policy", entries, start).show():
         setting, offer = chosen
-        await with_trust(window, ref, lambda: ref.environment.select(ref.id, setting, offer.id))
+        await with_recovery(window, ref, lambda: ref.environment.select(ref.id, setting, offer.id))

@@ -4,7 +4,6 @@ import shlex
 from functools import partial
 from typing import Literal, get_args, get_origin
 
-from linkcode_tui.environments.ssh import RemoteMachine
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.settings import Settings
@@ -14,7 +13,7 @@ from linkcode_tui.ui.dialogs.menu import Action, menu
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
 from linkcode_tui.ui.keymap import command, thread_command
 from linkcode_tui.ui.link import Link, ThreadRef
-from linkcode_tui.ui.terminal import hand_over
+from linkcode_tui.ui.terminal import hand_over_there
 from linkcode_tui.ui.window import Window
 
 
@@ -78,9 +77,7 @@ async def _general(window: Window) -> None:
 
 async def _sign_in(window: Window, link: Link, agent: AgentInfo) -> None:
     program = await link.environment.sign_in_command(agent.name)
-    if isinstance(link.machine, RemoteMachine):
-        program = link.machine.terminal_command(program)
-    if hand_over(window, program):
+    if hand_over_there(window, link, program):
         await link.environment.reload_credentials(agent.name)
         overridden = " The API key in Settings still comes first." if agent.has_key else ""
         window.say(f"Signed in to {agent.label}.{overridden}")
@@ -100,7 +97,7 @@ async def _set_command(window: Window, link: Link, name: str) -> None:
     configured = link.overview.settings.agents.get(name)
     present = configured.command if configured else None
     if (words := await _ask_for_command(window, f"Command for {name}", present)) is not None:
-        keys = ["agents", name, "command"] if words else ["agents", name]
+        keys = ["agents", name, "command"]
         await link.environment.change_setting(keys, words or None)
 
 
@@ -120,12 +117,12 @@ async def _agents(window: Window) -> None:
                 listed.append(
                     Entry(partial(_sign_in, window, link, agent), f"{agent.label}: Sign in")
                 )
-            if agent.key_variable:
+            if agent.takes_key:
                 state = "saved" if agent.has_key else "none"
                 set_key = partial(_set_key, window, link, agent)
                 listed.append(Entry(set_key, f"{agent.label}: API key", note=state))
             configured = link.overview.settings.agents.get(agent.name)
-            program = _shown(configured.command if configured else None) or "built in"
+            program = _shown(configured.command if configured else None) or "default"
             set_command = partial(_set_command, window, link, agent.name)
             listed.append(Entry(set_command, f"{agent.label}: Command", note=program))
         return [*listed, Entry(partial(_add_agent, window, link), "Add an ACP agent…")]

@@ -1,6 +1,7 @@
 """Creating, finding, stopping and closing threads."""
 
-from linkcode_tui.ui.commands.approvals import with_trust
+from linkcode_tui.model.agents import AgentInfo
+from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.workspaces import pick_place
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
@@ -36,16 +37,44 @@ async def new_task(window: Window) -> None:
     window.screen.focus_composer()
 
 
-async def _pick_agent(window: Window, link: Link) -> str | None:
-    entries = [Entry(agent.name, agent.label) for agent in link.overview.agents]
-    current = window.current.thread.agent if window.current else None
-    return await Picker(window, "Agent", entries, current).show()
+class _AgentPicker(Picker[str]):
+    """Versions are filled in as the programs answer."""
+
+    def __init__(self, window: Window, link: Link) -> None:
+        entries = [Entry(agent.name, agent.label) for agent in link.overview.agents]
+        super().__init__(
+            window, "Agent", entries, window.current.thread.agent if window.current else None
+        )
+        self.add_class("-roomy")
+        self._link = link
+
+    def on_mount(self) -> None:
+        for agent in self._link.overview.agents:
+            self.window.start(self._describe(agent), quietly=True)
+
+    async def _describe(self, agent: AgentInfo) -> None:
+        found = await self._link.environment.installation(agent.name)
+        described = Entry(
+            agent.name,
+            agent.label,
+            "" if agent.is_tested else "An untested preset",
+            found.problem or found.version,
+            unavailable=found.hint or None,
+        )
+        if self.is_attached:
+            self.update_entries(
+                [described if e.value == agent.name else e for e in self.all_entries]
+            )
+
+
+async def pick_agent(window: Window, link: Link) -> str | None:
+    return await _AgentPicker(window, link).show()
 
 
 @command("thread.new_anywhere", "New thread")
 async def new_thread(window: Window) -> None:
     link = window.current.link if window.current else window.local
-    if (agent := await _pick_agent(window, link)) and (place := await pick_place(window)):
+    if (agent := await pick_agent(window, link)) and (place := await pick_place(window)):
         await _start_draft(window, *place, agent)
 
 
@@ -56,7 +85,7 @@ def _has_begun(window: Window) -> str | None:
 
 @command("draft.agent", "Change this task's agent", "f4", unavailable=_has_begun)
 async def change_agent(window: Window) -> None:
-    if (ref := window.current) and (agent := await _pick_agent(window, ref.link)):
+    if (ref := window.current) and (agent := await pick_agent(window, ref.link)):
         await _start_draft(window, ref.link, ref.thread.directory, agent)
 
 
@@ -70,6 +99,8 @@ async def go_to(window: Window, ref: ThreadRef) -> None:
     window.screen.focus_composer()
     if window.current is None or window.current.id != ref.id:
         await window.open(ref)
+    elif window.task:
+        window.show_task(None)
 
 
 @command("threads.open", "Open", "enter", "threads", footer="Open", in_palette=False)
@@ -98,7 +129,7 @@ async def page_up(window: Window) -> None:
     window.screen.sidebar.move(-window.screen.sidebar.page)
 
 
-def _not_begun(ref: ThreadRef) -> str | None:
+def not_begun(ref: ThreadRef) -> str | None:
     return "Nothing has been sent yet." if ref.thread.is_draft else None
 
 
@@ -109,7 +140,7 @@ def _not_begun(ref: ThreadRef) -> str | None:
     "threads",
     needs="rename",
     footer="Rename",
-    unavailable=_not_begun,
+    unavailable=not_begun,
 )
 async def rename(window: Window, ref: ThreadRef) -> None:
     if title := await TextPrompt(window, "Rename thread", ref.thread.title).show():
@@ -124,7 +155,7 @@ async def rename(window: Window, ref: ThreadRef) -> None:
     needs="stop",
     footer="Stop",
     unavailable=lambda ref: (
-        "Already stopped." if ref.thread.status == "stopped" else _not_begun(ref)
+        "Already stopped." if ref.thread.status == "stopped" else not_begun(ref)
     ),
 )
 async def stop(window: Window, ref: ThreadRef) -> None:
@@ -138,10 +169,10 @@ async def stop(window: Window, ref: ThreadRef) -> None:
     "threads",
     needs="start",
     footer="Resume",
-    unavailable=lambda ref: _not_begun(ref) if ref.thread.status == "stopped" else "Not stopped.",
+    unavailable=lambda ref: not_begun(ref) if ref.thread.status == "stopped" else "Not stopped.",
 )
 async def resume(window: Window, ref: ThreadRef) -> None:
-    window.start(with_trust(window, ref, lambda: ref.environment.start(ref.id)))
+    window.start(with_recovery(window, ref, lambda: ref.environment.start(ref.id)))
 
 
 @thread_command(
@@ -151,7 +182,7 @@ async def resume(window: Window, ref: ThreadRef) -> None:
     "threads",
     needs="close",
     footer="Close",
-    unavailable=_not_begun,
+    unavailable=not_begun,
 )
 async def close(window: Window, ref: ThreadRef) -> None:
     blocks: list[Block] = [

@@ -32,6 +32,7 @@ class Entry(Generic[T]):
     note: str = ""
     """At the right end, such as its key or its present value."""
     unavailable: str | None = None
+    depth: int = 0
 
 
 def matching(entries: Sequence[Entry[T]], query: str) -> list[Entry[T]]:
@@ -48,7 +49,7 @@ def matching(entries: Sequence[Entry[T]], query: str) -> list[Entry[T]]:
             bool(entry.unavailable),
         )
 
-    return sorted(found, key=rank)
+    return sorted(found, key=rank) if words else found
 
 
 class LineDialog(Dialog[T]):
@@ -113,6 +114,7 @@ class _Entries(RowList):
     def entry(self, index: int) -> list[tuple[Runs, Runs]]:
         look, entry = self.look, self.entries[index]
         left = [
+            Segment("  " * entry.depth, look.text),
             Segment(one_line(entry.label), look.muted if entry.unavailable else look.text),
             Segment(f"  {one_line(entry.unavailable or entry.detail)}".rstrip(), look.muted),
         ]
@@ -154,6 +156,15 @@ class Picker(LineDialog[T]):
         self.rows.entries = entries
         self.refit()
         self.rows.move_to(0)
+
+    def update_entries(self, entries: Sequence[Entry[T]]) -> None:
+        """A cursor that the user has moved stays on its entry."""
+        kept = self.highlighted.value if self.highlighted and self.rows.cursor else None
+        self.all_entries = entries
+        self.query_changed(self.field.value)
+        values = [entry.value for entry in self.rows.entries]
+        self.rows.move_to(values.index(kept) if kept in values else 0)
+        self.refit()
 
     def query_changed(self, query: str) -> None:
         nothing: list[Entry[Any]] = [Entry(None, "Nothing matches", unavailable=" ")]

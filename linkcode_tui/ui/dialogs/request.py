@@ -49,10 +49,14 @@ class RequestDialog(GuardedDialog):
             self.set_heading(heading)
 
 
+def _asker(request: Request) -> list[Block]:
+    return [Plain(f"Asked by the subagent: {request.asker}", "accent")] if request.asker else []
+
+
 def _blocks(ref: ThreadRef, request: Request) -> list[Block]:
     if request.kind == "plan":
         return MarkdownBlocks().of(request.detail)
-    blocks = [*command_blocks(request.command), *verbatim(request.detail)]
+    blocks = [*_asker(request), *command_blocks(request.command), *verbatim(request.detail)]
     for diff in request.diffs:
         blocks += [
             Plain(f"{diff.path}  +{diff.added} -{diff.removed}", "strong"),
@@ -66,7 +70,7 @@ def _blocks(ref: ThreadRef, request: Request) -> list[Block]:
 async def _reply(
     window: Window, ref: ThreadRef, request: Request, title: str, question: Question
 ) -> str | None:
-    blocks = verbatim(question.text, "strong", at_words=True)
+    blocks = [*_asker(request), *verbatim(question.text, "strong", at_words=True)]
     for option in question.options:
         if option.description not in ("", option.label):
             blocks.append(Plain(f"{option.label}: {option.description}", "muted", "• "))

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from linkcode_tui.model.items import FileDiff, Item, Message, Notice, TodoList, ToolCall
@@ -22,6 +22,7 @@ from linkcode_tui.ui.transcript.split import PIECE_CHARACTERS, PIECE_LINES, Spli
 
 FOLDED_DIFF_LINES = 8
 FOLDED_OUTPUT_LINES = 3
+FOLDED_SHELL_LINES = 20
 FOLDED_PROMPT_LINES = 20
 FOLDED_PROMPT_CHARACTERS = 3_000
 INDENT = 4
@@ -81,6 +82,18 @@ def blocks_of(item: Item, showing: Showing, markdown: MarkdownBlocks) -> list[Bl
     return markdown.of(item.text)
 
 
+def preview_of(items: Iterable[Item]) -> list[Block]:
+    """The start of each item, folded."""
+    return [
+        block
+        for item in items
+        for block in [
+            *blocks_of(item, Showing(expand_key="opening it"), MarkdownBlocks())[:4],
+            Block(),
+        ]
+    ]
+
+
 def verbatim(
     text: str, tone: Tone = "text", indent: int = 0, *, at_words: bool = False
 ) -> list[Block]:
@@ -126,9 +139,14 @@ def _tool(call: ToolCall, showing: Showing) -> Iterator[Block]:
     elif call.diffs:
         added, removed = (sum(getattr(d, n) for d in call.diffs) for n in ("added", "removed"))
         result = f"+{added} -{removed}"
-    yield Summary(state, call.name, call.text, result, 2 if call.parent_id else 0)
+    yield Summary(state, call.name, call.text, result)
 
-    if showing.expanded:
+    if call.by_user and not showing.expanded:
+        lines = call.output.split("\n")
+        if hidden := max(0, len(lines) - FOLDED_SHELL_LINES):
+            yield _more(plural(hidden, "earlier line"), showing)
+        yield from verbatim("\n".join(lines[hidden:]), "text", INDENT)
+    elif showing.expanded:
         is_command = call.action == "run"
         yield from command_blocks(call.detail, INDENT) if is_command else ()
         yield from () if is_command else verbatim(call.detail, "text", INDENT)

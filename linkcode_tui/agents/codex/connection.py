@@ -1,0 +1,230 @@
+"""One conversation with a running `codex app-server`."""
+
+import asyncio
+import contextlib
+import logging
+from typing import Any
+
+from linkcode_tui.agents import events
+from linkcode_tui.agents.base import Launch, Listener, Prompt
+from linkcode_tui.agents.codex.approvals import Approvals
+from linkcode_tui.agents.codex.controls import Controls
+from linkcode_tui.agents.codex.items import events_of, item_of
+from linkcode_tui.agents.codex.server import initialize
+from linkcode_tui.agents.gate import Gate
+from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.model.errors import HistoryMissing, LinkCodeError, OpenElsewhere, Rejected
+from linkcode_tui.model.items import Notice, Todo, TodoList, TodoStatus
+from linkcode_tui.model.selection import Offer, Setting
+from linkcode_tui.model.tasks import TaskStatus
+from linkcode_tui.model.text import OUTPUT_LIMIT
+from linkcode_tui.model.threads import Usage
+from linkcode_tui.wire.lines import Json
+from linkcode_tui.wire.rpc import Peer, RpcError
+from linkcode_tui.wire.tasks import Tasks
+
+_STEPS: dict[str, TodoStatus] = {"inProgress": "in_progress", "completed": "completed"}
+_TASK_ENDS: dict[str, TaskStatus] = {"completed": "done", "failed": "failed"}
+_COMPACT = Offer(id="/compact", label="", description="Summarise the conversation to free context")
+
+log = logging.getLogger(__name__)
+
+
+class CodexConnection:
+    def __init__(self, process: AgentProcess, launch: Launch, listener: Listener) -> None:
+        self._launch = launch
+        self._report = listener.report
+        self._peer = Peer(process.write, self._requested, self._notified)
+        self._reader = asyncio.create_task(self._peer.run(process.messages()))
+        gate = Gate(listener)
+        self._controls = Controls(self._peer, gate)
+        self._approvals = Approvals(launch.directory, gate)
+        self._tasks = Tasks()
+        self._thread_id = ""
+        self._turns: dict[str, str] = {}
+        """The running turn of this thread and of each subagent's."""
+        self._commands: dict[str, Json] = {}
+        self._sending = asyncio.Lock()
+        self._refusal: events.TurnEnded | None = None
+
+    async def open(self) -> None:
+        launch, call = self._launch, self._peer.call
+        await initialize(self._peer)
+        if launch.api_key:
+            await call("account/login/start", {"type": "apiKey", "apiKey": launch.api_key})
+        account = await call("account/read", {})
+        if account.get("requiresOpenaiAuth") and not account.get("account"):
+            raise LinkCodeError("Codex could not sign in: it has no login.", events.SIGN_IN_HINT)
+        await self._controls.read_configuration(launch.directory)
+        opening = {
+            "cwd": launch.directory,
+            "model": launch.selection.model,
+            **self._controls.opening(),
+        }
+        if launch.history_id:
+            opening |= {"threadId": launch.history_id, "excludeTurns": True}
+        verb = "fork" if launch.fork else "resume" if launch.history_id else "start"
+        try:
+            reply = await call(f"thread/{verb}", opening)
+        except RpcError as error:
+            if "active writer" in str(error):
+                raise OpenElsewhere(
+                    "Another Codex has this conversation open.", "Fork it."
+                ) from error
+            if launch.history_id and ("no rollout" in str(error) or "not found" in str(error)):
+                raise HistoryMissing("Codex no longer has this conversation.") from error
+            raise
+        self._thread_id = reply["thread"]["id"]
+        self._controls.opened(reply)
+        # A resumed thread would otherwise keep the mode that it was left in.
+        await self.select("policy", "ask")
+        self._tasks.start(self._list_skills())
+
+    async def finished(self) -> None:
+        await asyncio.shield(self._reader)
+
+    async def send(self, prompt: Prompt) -> None:
+        """During a turn, starting one steers it."""
+        content = [{"type": "text", "text": prompt.text}]
+        content += [{"type": "image", "url": image.data_url} for image in prompt.images]
+        thread = {"threadId": self._thread_id}
+        async with self._sending:
+            try:
+                if prompt.text.strip() == _COMPACT.id:
+                    await self._peer.call("thread/compact/start", thread)
+                else:
+                    started = await self._peer.call("turn/start", {**thread, "input": content})
+                    self._turns.setdefault(self._thread_id, started["turn"]["id"])
+            except RpcError as error:
+                raise LinkCodeError(f"Codex refused the message: {error}.") from error
+        self._report(events.HistoryNamed(self._thread_id))
+
+    async def interrupt(self) -> None:
+        async with self._sending:
+            await asyncio.gather(*map(self.stop_task, {self._thread_id, *self._turns}))
+
+    async def stop_task(self, task_id: str) -> None:
+        thread = {"threadId": task_id}
+        with contextlib.suppress(RpcError):  # it may have ended meanwhile
+            if turn_id := self._turns.get(task_id):
+                await self._peer.call("turn/interrupt", {**thread, "turnId": turn_id})
+        with contextlib.suppress(RpcError):  # an interrupt leaves its commands running
+            await self._peer.call("thread/backgroundTerminals/clean", thread)
+
+    async def select(self, setting: Setting, value: str) -> None:
+        try:
+            await self._controls.select(self._thread_id, setting, value, busy=bool(self._turns))
+        except RpcError as error:
+            raise Rejected(f"Codex refused {value}: {error}.") from error
+        self._report(self._controls.configured())
+
+    async def close(self) -> None:
+        self._tasks.cancel()
+        self._peer.handlers.cancel()
+        self._reader.cancel()
+
+    async def _list_skills(self) -> None:
+        with contextlib.suppress(RpcError, LinkCodeError):
+            listing = await self._peer.call("skills/list", {"cwds": [self._launch.directory]})
+            skills = (
+                Offer(id=f"${skill['name']}", label="", description=skill["description"])
+                for place in listing["data"]
+                for skill in place["skills"]
+                if skill["enabled"]
+            )
+            self._report(events.CommandsListed((_COMPACT, *skills)))
+
+    def _task_of(self, parameters: Json) -> str | None:
+        """Subagents share the pipe, and differ only in their thread's id."""
+        thread_id = parameters.get("threadId")
+        return None if thread_id == self._thread_id else thread_id
+
+    async def _requested(self, method: str, parameters: Json) -> Any:
+        return await self._approvals.answer(method, parameters, self._task_of(parameters))
+
+    def _notified(self, method: str, parameters: Json) -> None:
+        try:
+            if self._thread_id:
+                self._handle(method, parameters, self._task_of(parameters))
+        except Exception:
+            log.exception("Could not handle %s", method)
+            self._report(events.not_understood("Codex"))
+
+    def _handle(self, method: str, data: Json, task_id: str | None) -> None:
+        def show(event: events.TextDelta | events.ItemReported) -> None:
+            self._report(events.within(task_id, event))
+
+        match method:
+            case "item/agentMessage/delta":
+                show(events.TextDelta(data["itemId"], "assistant", data["delta"]))
+            case "item/reasoning/summaryTextDelta":
+                show(events.TextDelta(data["itemId"], "thinking", data["delta"]))
+            case "item/started" | "item/completed":
+                self._item(data["item"], task_id, is_open=method == "item/started")
+            case "item/commandExecution/outputDelta" if raw := self._commands.get(data["itemId"]):
+                output = (raw.get("aggregatedOutput") or "") + data["delta"]
+                raw["aggregatedOutput"] = output[-OUTPUT_LIMIT:]
+                if item := item_of(raw, self._launch.directory):
+                    show(events.ItemReported(item, raw["id"]))
+            case "turn/plan/updated":
+                steps = (
+                    Todo(text=s["step"], status=_STEPS.get(s["status"], "pending"))
+                    for s in data["plan"]
+                )
+                show(events.ItemReported(TodoList(entries=tuple(steps)), f"plan-{data['turnId']}"))
+            case "thread/tokenUsage/updated" if not task_id:
+                usage = data["tokenUsage"]
+                tokens, limit = usage["last"]["totalTokens"], usage.get("modelContextWindow")
+                self._report(
+                    events.UsageReported(Usage(context_tokens=tokens, context_limit=limit))
+                )
+            case "error" if data["willRetry"]:
+                if (ending := _failure(data["error"])).outcome == "signed_out":
+                    self._refusal = ending
+                    self._tasks.start(self.interrupt())
+                else:
+                    show(events.ItemReported(Notice(text=data["error"]["message"]), "retry"))
+            case "turn/started":
+                self._turns[data["threadId"]] = data["turn"]["id"]
+                running = events.TaskChanged(task_id or "", "running", in_background=True)
+                self._report(running if task_id else events.TurnStarted())
+            case "turn/completed":
+                self._turns.pop(data["threadId"], None)
+                self._turn_ended(data["turn"], task_id)
+            case "serverRequest/resolved":
+                self._peer.abandon(data["requestId"])
+
+    def _item(self, raw: Json, task_id: str | None, *, is_open: bool) -> None:
+        kept = {"fileChange": self._approvals.edits, "commandExecution": self._commands}
+        under_way = kept.get(raw["type"], {})
+        if is_open:
+            under_way[raw["id"]] = raw
+        else:
+            under_way.pop(raw["id"], None)
+        if raw["type"] != "userMessage" or task_id:  # the thread's own are shown as they are sent
+            for event in events_of(raw, self._launch.directory, task_id):
+                self._report(event)
+
+    def _turn_ended(self, turn: Json, task_id: str | None) -> None:
+        if task_id:
+            self._report(events.TaskChanged(task_id, _TASK_ENDS.get(turn["status"], "stopped")))
+        elif refusal := self._refusal:
+            self._refusal = None
+            self._report(refusal)
+        elif turn["status"] == "failed":
+            self._report(_failure(turn["error"]))
+        else:
+            self._report(
+                events.TurnEnded("completed" if turn["status"] == "completed" else "interrupted")
+            )
+
+
+def _failure(error: Json) -> events.TurnEnded:
+    cause, status = error.get("codexErrorInfo"), None
+    if isinstance(cause, dict):
+        status = next(iter(cause.values())).get("httpStatusCode")
+    elif isinstance(cause, str):
+        status = (
+            401 if cause == "unauthorized" else 429 if cause.endswith("LimitExceeded") else None
+        )
+    return events.failure("Codex", error["message"], status)

@@ -1,0 +1,89 @@
+"""Applying a policy to what an agent asks, where LinkCode and not the agent decides."""
+
+import asyncio
+from collections.abc import Iterable
+from pathlib import Path
+
+from linkcode_tui.agents.base import Listener
+from linkcode_tui.model.items import ToolAction
+from linkcode_tui.model.requests import Answer, Request
+
+PLAN_IS_READ_ONLY = "Plan mode is read-only, and this could change something. Put it in the plan."
+
+# An edit to one of these can run commands later, or change what an agent may do.
+_SENSITIVE = {
+    *(".git", ".gitconfig", ".gitmodules", ".husky", ".vscode", ".idea", ".envrc", ".ssh"),
+    *(".bashrc", ".bash_profile", ".zshrc", ".zprofile", ".profile", ".config", ".local"),
+    *(".claude", ".claude.json", ".mcp.json", ".codex", ".agents", ".pi", ".gemini"),
+    *(".opencode", "opencode.json", "opencode.jsonc"),
+}
+
+
+def inside(directory: str, path: str) -> Path | None:
+    """The path from the directory on, if it stays inside it once links are followed."""
+    if path.startswith(("~", "@", "file:")):  # agents expand these in their own ways
+        return None
+    real = Path(directory, path).resolve()
+    return real.relative_to(directory) if real.is_relative_to(directory) else None
+
+
+def are_routine(directory: str, paths: Iterable[str]) -> bool:
+    places = [inside(directory, path) for path in paths]
+    return bool(places) and all(
+        place and not _SENSITIVE.intersection(map(str.lower, place.parts)) for place in places
+    )
+
+
+def refusal(answer: Answer) -> str:
+    """What the model is told."""
+    if answer.message == PLAN_IS_READ_ONLY:
+        return answer.message
+    return f"The user said no: {answer.message}" if answer.message else "The user said no."
+
+
+class Gate:
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+        self._policy = "ask"
+        self._planning = asyncio.Event()
+
+    @property
+    def policy(self) -> str:
+        return self._policy
+
+    @policy.setter
+    def policy(self, policy: str) -> None:
+        self._policy = policy
+        if policy == "plan":
+            self._planning.set()
+        else:
+            self._planning.clear()
+
+    async def permit(
+        self, request: Request, action: ToolAction, *, routine: bool = False
+    ) -> Answer:
+        return (
+            Answer(decision="allow")
+            if self._policy == "bypass"
+            else await self.ask(request, action, routine=routine)
+        )
+
+    async def ask(self, request: Request, action: ToolAction, *, routine: bool = False) -> Answer:
+        """For what must be asked even under Bypass."""
+        if self._policy == "accept-edits" and action == "edit" and routine:
+            return Answer(decision="allow")
+        if action not in ("edit", "run"):
+            if self._policy == "plan" and action not in ("read", "search", "fetch"):
+                request = request.but(access=None)
+            return await self._listener.ask(request)
+        if self._policy != "plan":
+            asked = asyncio.create_task(self._listener.ask(request))
+            planning = asyncio.create_task(self._planning.wait())
+            try:
+                await asyncio.wait([asked, planning], return_when=asyncio.FIRST_COMPLETED)
+                if not planning.done():
+                    return asked.result()
+            finally:
+                asked.cancel()
+                planning.cancel()
+        return Answer(decision="deny", message=PLAN_IS_READ_ONLY)

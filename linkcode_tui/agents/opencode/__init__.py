@@ -1,0 +1,1 @@
+"""OpenCode, through one `opencode serve` for each thread."""

@@ -1,0 +1,85 @@
+"""How OpenCode is started, signed in and checked."""
+
+import asyncio
+import importlib
+import json
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+
+from linkcode_tui.agents.base import (
+    Adapter,
+    Connection,
+    Launch,
+    Listener,
+    Spawn,
+    Variables,
+    home_of,
+)
+from linkcode_tui.agents.history import History
+from linkcode_tui.agents.opencode.rules import OUR_RULES
+from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.agents.trust import inspect_files
+from linkcode_tui.model.agents import AgentInfo, TrustReport
+from linkcode_tui.model.selection import Catalog, policies
+from linkcode_tui.wire.lines import decode_line
+
+POLICIES = policies(
+    *("ask", "accept-edits", "plan", "bypass"),
+    plan="Reads and plans, without edits or commands; switch policy to go on",
+)
+_PROJECT_FILES = (
+    *("opencode.json", "opencode.jsonc", ".opencode/*.json", ".opencode/*.jsonc"),
+    *(".opencode/plugin*/**/*", ".opencode/tool*/**/*", ".opencode/agent*/**/*"),
+    *(".opencode/mode*/**/*", ".opencode/command*/**/*"),
+)
+
+
+class OpenCodeAdapter(Adapter):
+    info = AgentInfo(
+        name="opencode",
+        label="OpenCode",
+        can_steer=True,
+        can_sign_in=True,
+        can_fork=True,
+        can_open_cli=True,
+        can_stop_tasks=True,
+        takes_key=True,
+        catalog=Catalog(policy=POLICIES),
+    )
+    default_program = ("opencode",)
+    install_command = "npm install -g opencode-ai"
+    oldest_version = (1, 19)
+    sign_in_arguments = ("auth", "login")
+
+    def command(self, launch: Launch) -> Sequence[str]:
+        return [*self.program, "serve", "--hostname=127.0.0.1", "--port=0"]
+
+    def variables(self, inherited: Variables) -> dict[str, str]:
+        own_rules = decode_line(inherited.get("OPENCODE_PERMISSION", "")) or {}
+        return {
+            **inherited,
+            "OPENCODE_PERMISSION": json.dumps(own_rules | OUR_RULES),
+            "OPENCODE_SERVER_USERNAME": "opencode",
+            "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(32),
+        }
+
+    async def connect(
+        self, process: AgentProcess, launch: Launch, listener: Listener
+    ) -> Connection:
+        await asyncio.to_thread(importlib.import_module, "httpx2")
+        from linkcode_tui.agents.opencode.connection import OpenCodeConnection
+
+        return OpenCodeConnection(process, launch, listener)
+
+    def history(self, variables: Variables, spawn: Spawn) -> History:
+        from linkcode_tui.agents.opencode.history import OpenCodeHistory
+
+        data = Path(variables.get("XDG_DATA_HOME") or home_of(variables) / ".local/share")
+        return OpenCodeHistory(data / "opencode" / "opencode.db")
+
+    def trust_report(self, directory: str, variables: Variables) -> TrustReport:
+        return inspect_files(directory, _PROJECT_FILES, [home_of(variables) / ".opencode"])
+
+    def cli_arguments(self, history_id: str, variables: Variables) -> Sequence[str]:
+        return [f"--session={history_id}"]

@@ -1,0 +1,95 @@
+"""What OpenCode asks of the user."""
+
+import contextlib
+from typing import Any
+
+from linkcode_tui.agents.gate import Gate, are_routine, refusal
+from linkcode_tui.agents.opencode.parts import diffs_of
+from linkcode_tui.agents.opencode.rules import Rule, configured_rules, verdict
+from linkcode_tui.agents.opencode.server import Server
+from linkcode_tui.agents.tools import (
+    as_text,
+    command_request,
+    edit_request,
+    other_request,
+    question_request,
+)
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.requests import Access, Answer, Question
+from linkcode_tui.model.text import path_within
+from linkcode_tui.wire.lines import Json
+
+
+class Approvals:
+    def __init__(self, server: Server, directory: str, gate: Gate) -> None:
+        self._server = server
+        self._directory = directory
+        self._gate = gate
+        self._rules: dict[str, list[Rule]] = {}
+        self._users_own: list[Rule] = []
+        self.agents: dict[str, str] = {}
+        """Which of OpenCode's agents is at work in each session."""
+        self.arguments: dict[str, Json] = {}
+        """Those of the calls under way, which a request leaves out."""
+
+    def learn_rules(self, config: Json, agents: list[Json]) -> None:
+        self._users_own = list(configured_rules(config.get("permission") or {}))
+        for agent in agents:
+            rules = agent["permission"]
+            self._rules[agent["name"]] = [Rule(*(r[key] for key in Rule._fields)) for r in rules]
+
+    async def permission(self, asked: Json, task_id: str | None) -> None:
+        rules = self._rules.get(self.agents.get(asked["sessionID"], "build"), [])
+        ruling = verdict(rules, self._users_own, asked["permission"], asked["patterns"])
+        reply: Json = {"reply": "once"}  # never `always`, which would cover other sessions too
+        if ruling == "deny":
+            reply = {"reply": "reject", "message": "A permission rule denies this."}
+        elif ruling == "ask" or self._gate.policy == "plan":
+            answer = await self._ask(asked, task_id)
+            if answer.decision == "deny":
+                # Without a message a refusal would end the turn.
+                reply = {"reply": "reject", "message": refusal(answer)}
+        await self._reply(f"/permission/{asked['id']}/reply", reply)
+
+    async def _ask(self, asked: Json, task_id: str | None) -> Answer:
+        metadata, call_id = asked.get("metadata") or {}, (asked.get("tool") or {}).get("callID", "")
+        arguments = self.arguments.get(call_id, {})
+        about: dict[str, Any] = {"call_id": call_id, "task_id": task_id}
+        match asked["permission"]:
+            case "bash":
+                request = command_request(metadata.get("command") or "\n".join(asked["patterns"]))
+                if (place := arguments.get("workdir")) not in (None, ".", self._directory):
+                    access = Access(
+                        tool=f"Run in {place}", subject=request.command, is_command=True
+                    )
+                    request = request.but(reason=f"It would run in {place}.", access=access)
+                return await self._gate.permit(request.but(**about), "run")
+            case "edit":
+                files = metadata.get("files") or [{"filePath": metadata["filepath"]}]
+                paths = [
+                    file[key] for file in files for key in ("filePath", "movePath") if file.get(key)
+                ]
+                routine = are_routine(self._directory, paths)
+                names = (path_within(path, self._directory) for path in paths)
+                request = edit_request(names, diffs_of(metadata, self._directory), routine=routine)
+                return await self._gate.permit(request.but(**about), "edit", routine=routine)
+        subject = " ".join(pattern for pattern in asked["patterns"] if pattern != "*")
+        label = asked["permission"].replace("_", " ")
+        request = other_request(label, subject, as_text(arguments or metadata))
+        return await self._gate.permit(request.but(**about), "other")
+
+    async def question(self, asked: Json, task_id: str | None) -> None:
+        request = question_request(
+            Question(text=q["question"], options=q["options"], multiple=bool(q.get("multiple")))
+            for q in asked["questions"]
+        )
+        call_id = (asked.get("tool") or {}).get("callID", "")
+        answer = await self._gate.ask(request.but(call_id=call_id, task_id=task_id), "other")
+        verb = "reject" if answer.decision == "deny" else "reply"
+        await self._reply(
+            f"/question/{asked['id']}/{verb}", {"answers": [[r] for r in answer.replies]}
+        )
+
+    async def _reply(self, path: str, body: Json) -> None:
+        with contextlib.suppress(LinkCodeError):  # it may have been settled meanwhile
+            await self._server.call(path, body)

@@ -1,0 +1,253 @@
+"""One conversation with a running `opencode serve`."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Coroutine
+from typing import Any, Literal
+
+from linkcode_tui.agents import events
+from linkcode_tui.agents.base import Launch, Listener, Prompt
+from linkcode_tui.agents.gate import Gate
+from linkcode_tui.agents.opencode.adapter import POLICIES
+from linkcode_tui.agents.opencode.approvals import Approvals
+from linkcode_tui.agents.opencode.parts import events_of
+from linkcode_tui.agents.opencode.server import Refused, Server
+from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.model.errors import HistoryMissing, LinkCodeError
+from linkcode_tui.model.items import Notice
+from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting, effort_levels
+from linkcode_tui.model.threads import Usage
+from linkcode_tui.wire.lines import Json
+from linkcode_tui.wire.tasks import Tasks
+
+_COMPLETED = events.TurnEnded("completed")
+
+log = logging.getLogger(__name__)
+
+
+class OpenCodeConnection:
+    def __init__(self, process: AgentProcess, launch: Launch, listener: Listener) -> None:
+        self._launch = launch
+        self._report = listener.report
+        self._server = Server(process, launch)
+        self._gate = Gate(listener)
+        self._approvals = Approvals(self._server, launch.directory, self._gate)
+        self._tasks = Tasks()
+        self._reader: asyncio.Task[None] | None = None
+        self._listening = asyncio.Event()
+        self._session_id = ""
+        self._models: dict[str, Json] = {}
+        self._chosen = Selection()
+        self._commands: set[str] = set()
+        self._default_agent: str | None = None
+        self._roles: dict[str, str] = {}
+        self._streams: dict[str, Literal["assistant", "thinking"]] = {}
+        self._asks: dict[str, asyncio.Task[Any]] = {}
+        self._is_busy = False
+        self._ending = _COMPLETED
+
+    async def open(self) -> None:
+        server = self._server
+        await server.find_address()
+        self._tasks.start(server.discard_output())
+        session = await self._open_history()  # first, since a fork announces every copied message
+        self._reader = asyncio.create_task(self._read())
+        paths = ("/config", "/config/providers", "/agent", "/command")
+        config, providers, agents, commands = await asyncio.gather(*map(server.call, paths))
+        await self._listening.wait()
+        self._approvals.learn_rules(config, agents)
+        self._default_agent = config.get("default_agent") or "build"
+        self._models = {
+            f"{provider['id']}/{name}": {
+                key: model.get(key) for key in ("name", "limit", "variants")
+            }
+            for provider in providers["providers"]
+            for name, model in provider["models"].items()
+        }
+        last = session.get("model") or {}
+        wishes = [f"{last.get('providerID')}/{last.get('id')}", config.get("model")]
+        wishes += [f"{provider}/{model}" for provider, model in providers["default"].items()]
+        self._chosen = Selection(
+            model=next((name for name in wishes if name in self._models), None)
+        )
+        self._commands = {command["name"] for command in commands}
+        offers = (
+            Offer(id=f"/{c['name']}", label="", description=c.get("description") or "")
+            for c in commands
+        )
+        self._report(events.CommandsListed(tuple(offers)))
+        self._announce()
+
+    async def _open_history(self) -> Json:
+        """A new session is made only for a first message, so that drafts leave nothing behind."""
+        if not (history_id := self._launch.history_id):
+            return {}
+        path = f"/session/{history_id}"
+        try:
+            fork = self._launch.fork
+            session: Json = await self._server.call(path + "/fork" * fork, {} if fork else None)
+        except Refused as error:
+            if error.status == 404:
+                raise HistoryMissing("OpenCode no longer has this conversation.") from error
+            raise
+        if fork and session["directory"] != self._launch.directory:
+            await self._move(session["id"])
+        self._session_id = session["id"]
+        self._report(events.HistoryNamed(self._session_id))
+        return session
+
+    async def _move(self, session_id: str) -> None:
+        """A copy starts in its original's directory, and its events would be sent there."""
+        destination = {"directory": self._launch.directory}
+        try:
+            move = {"sessionID": session_id, "destination": destination, "moveChanges": False}
+            await self._server.call("/experimental/control-plane/move-session", move)
+        except Refused as error:
+            message = "OpenCode moves a conversation only to another checkout of its repository."
+            raise LinkCodeError(message, "Choose Continue with another agent instead.") from error
+
+    async def finished(self) -> None:
+        if self._reader:
+            await asyncio.shield(self._reader)
+
+    async def send(self, prompt: Prompt) -> None:
+        if (model := self._chosen.model) is None:
+            self._report(events.failure("OpenCode", "it has no provider", 401))
+            return
+        self._session_id = self._session_id or (await self._server.call("/session", {}))["id"]
+        self._report(events.HistoryNamed(self._session_id))
+        images = [
+            {"type": "file", "mime": it.media_type, "url": it.data_url} for it in prompt.images
+        ]
+        body: Json = {"agent": "plan" if self._gate.policy == "plan" else self._default_agent}
+        body |= {"variant": self._chosen.effort} if self._chosen.effort else {}
+        word, _, rest = prompt.text.partition(" ")
+        if word.startswith("/") and word[1:] in self._commands:
+            body |= {"command": word[1:], "arguments": rest, "model": model, "parts": images}
+            await self._server.call(f"/session/{self._session_id}/command", body)
+        else:
+            body["model"] = dict(zip(("providerID", "modelID"), model.split("/", 1), strict=True))
+            body["parts"] = [{"type": "text", "text": prompt.text}, *images]
+            await self._server.call(f"/session/{self._session_id}/prompt_async", body)
+
+    async def interrupt(self) -> None:
+        self._ending = events.TurnEnded("interrupted")
+        if self._session_id:
+            await self.stop_task(self._session_id)
+
+    async def stop_task(self, task_id: str) -> None:
+        await self._server.call(f"/session/{task_id}/abort", {})
+
+    async def select(self, setting: Setting, value: str) -> None:
+        """OpenCode keeps none of these: they go with each message."""
+        self._catalog().require(setting, value)
+        if setting == "policy":
+            self._gate.policy = value
+        else:
+            self._chosen = self._chosen.but(**{setting: value})
+            if self._chosen.effort not in [offer.id for offer in self._catalog().effort]:
+                self._chosen = self._chosen.but(effort=None)
+        self._announce()
+
+    async def close(self) -> None:
+        self._tasks.cancel()
+        if self._reader:
+            self._reader.cancel()
+        await self._server.close()
+
+    def _catalog(self) -> Catalog:
+        variants = self._models.get(self._chosen.model or "", {}).get("variants") or ()
+        models = (
+            Offer(id=name, label=m["name"], description=name) for name, m in self._models.items()
+        )
+        return Catalog(model=tuple(models), effort=effort_levels(variants), policy=POLICIES)
+
+    def _announce(self) -> None:
+        self._report(events.Configured(self._chosen.but(policy=self._gate.policy), self._catalog()))
+
+    async def _read(self) -> None:
+        try:
+            async for event in self._server.events():
+                self._listening.set()
+                try:
+                    self._handle(event["type"], event.get("properties") or {})
+                except Exception:
+                    log.exception("Could not handle %s", event.get("type"))
+                    self._report(events.not_understood("OpenCode"))
+        finally:
+            self._listening.set()
+
+    def _handle(self, kind: str, data: Json) -> None:
+        session_id = data.get("sessionID")
+        task_id = None if session_id == self._session_id else session_id
+        match kind:
+            case "message.part.delta" if stream := self._streams.get(data["partID"]):
+                delta = events.TextDelta(data["partID"], stream, data["delta"])
+                self._report(events.within(task_id, delta))
+            case "message.updated":
+                self._message(data["info"], task_id)
+            case "message.part.updated":
+                self._part(data["part"], task_id)
+            case "permission.asked":
+                self._ask(data["id"], self._approvals.permission(data, task_id))
+            case "question.asked":
+                self._ask(data["id"], self._approvals.question(data, task_id))
+            case "permission.replied" if task := self._asks.get(data["requestID"]):
+                task.cancel()  # refusing one request refuses the session's others too
+            case "session.error" if not task_id:
+                self._ending = _failure(data["error"])
+                self._is_busy = True  # a failure may come before the session ever is
+            case "session.status" if not task_id:
+                self._status(data["status"])
+
+    def _ask(self, request_id: str, asking: Coroutine[Any, Any, None]) -> None:
+        task = self._asks[request_id] = self._tasks.start(asking)
+        task.add_done_callback(lambda _: self._asks.pop(request_id, None))
+
+    def _message(self, info: Json, task_id: str | None) -> None:
+        self._roles[info["id"]] = "summary" if info.get("summary") is True else info["role"]
+        self._approvals.agents[info["sessionID"]] = info["agent"]
+        if not task_id and (tokens := (info.get("tokens") or {}).get("total")):
+            limit = (self._models.get(self._chosen.model or "", {}).get("limit") or {}).get(
+                "context"
+            )
+            self._report(events.UsageReported(Usage(context_tokens=tokens, context_limit=limit)))
+
+    def _part(self, part: Json, task_id: str | None) -> None:
+        role = self._roles.get(part["messageID"], "assistant")
+        if role == "summary" or (role == "user" and not task_id and part["type"] == "text"):
+            return  # The thread's own prompts are shown as they are sent.
+        if part["type"] in ("text", "reasoning"):
+            self._streams[part["id"]] = "assistant" if part["type"] == "text" else "thinking"
+        elif part["type"] == "tool":
+            self._approvals.arguments[part["callID"]] = part["state"].get("input") or {}
+        for event in events_of(part, role, self._launch.directory, task_id):
+            self._report(event)
+
+    def _status(self, status: Json) -> None:
+        if status["type"] == "retry":
+            text = f"{status['message'].rstrip('.')}. Retry {status['attempt']}."
+            self._report(events.ItemReported(Notice(text=text), "retry"))
+        elif status["type"] == "busy":
+            self._is_busy = True
+            self._report(events.TurnStarted())
+        elif self._is_busy:  # an abort or a failure is followed by two idles
+            ending, self._ending, self._is_busy = self._ending, _COMPLETED, False
+            for kept in (self._roles, self._streams, self._approvals.arguments):
+                kept.clear()
+            self._report(ending)
+            self._tasks.start(self._read_cost())
+
+    async def _read_cost(self) -> None:
+        with contextlib.suppress(LinkCodeError):
+            session = await self._server.call(f"/session/{self._session_id}")
+            self._report(events.UsageReported(Usage(cost_usd=session.get("cost"))))
+
+
+def _failure(error: Json) -> events.TurnEnded:
+    if error["name"] == "MessageAbortedError":
+        return events.TurnEnded("interrupted")
+    details = error.get("data") or {}
+    status = 401 if error["name"] == "ProviderAuthError" else details.get("statusCode")
+    return events.failure("OpenCode", details.get("message") or error["name"], status)

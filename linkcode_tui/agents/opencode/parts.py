@@ -1,0 +1,93 @@
+"""OpenCode's message parts, which have one shape live and in its database."""
+
+from collections.abc import Iterator
+
+from linkcode_tui.agents.events import Event, ItemReported, TaskChanged, within
+from linkcode_tui.agents.tools import Tool, Toolbox
+from linkcode_tui.model.diffs import diff_from_patch, diff_texts
+from linkcode_tui.model.items import FileDiff, Item, Message, Notice, Todo, TodoList, ToolCall
+from linkcode_tui.model.tasks import TaskStatus
+from linkcode_tui.model.text import path_within, tidy_output
+from linkcode_tui.wire.lines import Json
+
+TOOLS = {
+    "bash": Tool("Run", "run", "command"),
+    "read": Tool("Read", "read", "filePath"),
+    "write": Tool("Write", "edit", "filePath"),
+    "edit": Tool("Edit", "edit", "filePath"),
+    "apply_patch": Tool("Edit", "edit"),
+    "glob": Tool("Find", "search", "pattern"),
+    "grep": Tool("Search", "search", "pattern"),
+    "websearch": Tool("Search", "search", "query"),
+    "webfetch": Tool("Fetch", "fetch", "url"),
+    "task": Tool("Agent", "delegate", "description"),
+    "skill": Tool("Skill", "other", "name"),
+    "question": Tool("Ask"),
+}
+_TASK_STATES: dict[str, TaskStatus] = {"completed": "done", "error": "failed"}
+
+
+def diffs_of(metadata: Json, directory: str) -> tuple[FileDiff, ...]:
+    if files := metadata.get("files"):
+        patches = ((file["filePath"], file.get("patch") or file["diff"]) for file in files)
+    else:
+        path = metadata.get("filepath") or (metadata.get("filediff") or {}).get("file", "")
+        patches = ((path, patch) for patch in [metadata.get("diff")] if patch)
+    return tuple(diff_from_patch(path_within(path, directory), patch) for path, patch in patches)
+
+
+def _call(part: Json, directory: str) -> ToolCall:
+    state = part["state"]
+    arguments, metadata = state.get("input") or {}, state.get("metadata") or {}
+    call = Toolbox(TOOLS, directory).call(part["callID"], part["tool"], arguments)
+    if started := (state.get("time") or {}).get("start"):
+        call = call.but(started_at=started / 1000)
+    output = tidy_output(metadata.get("output", state.get("output")) or "").removeprefix(
+        "(no output)"
+    )
+    if state["status"] == "error":
+        if "rejected permission" in state["error"] or "specified a rule" in state["error"]:
+            return call.but(status="denied")
+        if "abort" in state["error"].lower():
+            return call.but(status="cancelled")
+        return call.but(status="failed", output=tidy_output(state["error"]))
+    if state["status"] != "completed":
+        return call.but(output=output)
+    if metadata.get("exit"):  # a command that fails is still called completed
+        return call.but(status="failed", result=f"exit {metadata['exit']}", output=output)
+    if call.action != "edit":
+        return call.but(status="done", output=output)
+    diffs = diffs_of(metadata, directory) or (
+        diff_texts(call.text, "", arguments.get("content", "")),
+    )
+    return call.but(status="done", diffs=diffs, text=call.text or ", ".join(d.path for d in diffs))
+
+
+def _item(part: Json, role: str, directory: str) -> Item | None:
+    match part:
+        case {"type": "text", "text": str(text)} if text.strip() and not part.get("synthetic"):
+            return Message(kind="user" if role == "user" else "assistant", text=text)
+        case {"type": "reasoning", "text": str(text)} if text.strip():
+            return Message(kind="thinking", text=text)
+        case {"type": "compaction"}:
+            return Notice(kind="compaction", text="Context compacted")
+        case {"tool": "todowrite", "state": {"status": "completed", "input": {"todos": todos}}}:
+            kept = (todo for todo in todos if todo["status"] != "cancelled")
+            return TodoList(
+                entries=tuple(Todo(text=t["content"], status=t["status"]) for t in kept)
+            )
+        case {"type": "tool", "tool": tool} if tool != "todowrite":
+            return _call(part, directory)
+    return None
+
+
+def events_of(part: Json, role: str, directory: str, task_id: str | None) -> Iterator[Event]:
+    if item := _item(part, role, directory):
+        yield within(task_id, ItemReported(item, part["id"]))
+    match part:
+        case {"tool": "task", "state": {"metadata": {"sessionId": str(child)}, "status": status}}:
+            title = part["state"]["input"].get("description")
+            ending: TaskStatus | None = (
+                "stopped" if isinstance(item, ToolCall) and item.status == "cancelled" else None
+            )
+            yield TaskChanged(child, ending or _TASK_STATES.get(status, "running"), title, task_id)

@@ -1,0 +1,1 @@
+"""Pi, in its RPC mode, with a small extension that asks before each tool call."""

@@ -1,0 +1,79 @@
+"""How Pi is started and checked."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from linkcode_tui.agents.base import (
+    Adapter,
+    Connection,
+    Launch,
+    Listener,
+    Spawn,
+    Variables,
+    home_of,
+)
+from linkcode_tui.agents.history import History
+from linkcode_tui.agents.pi.history import PiHistory
+from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.agents.trust import inspect_files
+from linkcode_tui.model.agents import AgentInfo, TrustReport
+from linkcode_tui.model.errors import HistoryMissing
+from linkcode_tui.model.selection import Catalog, effort_levels, policies
+
+POLICIES = policies("ask", "accept-edits", "bypass")
+_PROJECT_FILES = (".pi/settings.json", ".pi/mcp.json", ".pi/extensions/**/*", ".pi/*SYSTEM.md")
+
+
+class PiAdapter(Adapter):
+    info = AgentInfo(
+        name="pi",
+        label="Pi",
+        can_steer=True,
+        can_sign_in=True,
+        can_fork=True,
+        can_open_cli=True,
+        takes_key=True,
+        catalog=Catalog(policy=POLICIES, effort=effort_levels(["off", "low", "medium", "high"])),
+    )
+    default_program = ("pi",)
+    install_command = "npm install -g @earendil-works/pi-coding-agent (on Node 22.19 or later)"
+    oldest_version = (1, 11)
+
+    def command(self, launch: Launch) -> Sequence[str]:
+        extension = str(Path(__file__).with_name("approvals.js"))
+        # LinkCode has asked for trust by now, and Pi cannot ask in this mode.
+        command = [*self.program, "--mode", "rpc", "--approve", "--extension", extension]
+        if launch.history_id:
+            command += [
+                "--fork" if launch.fork else "--session",
+                _file(launch.history_id, launch.variables),
+            ]
+        return command
+
+    async def connect(
+        self, process: AgentProcess, launch: Launch, listener: Listener
+    ) -> Connection:
+        from linkcode_tui.agents.pi.connection import PiConnection
+
+        return PiConnection(process, launch, listener)
+
+    def history(self, variables: Variables, spawn: Spawn) -> History:
+        return _history(variables)
+
+    def trust_report(self, directory: str, variables: Variables) -> TrustReport:
+        return inspect_files(directory, _PROJECT_FILES, [home_of(variables) / ".pi" / "agent"])
+
+    def cli_arguments(self, history_id: str, variables: Variables) -> Sequence[str]:
+        return ["--session", _file(history_id, variables)]
+
+
+def _history(variables: Variables) -> PiHistory:
+    own = Path(variables.get("PI_CODING_AGENT_DIR") or home_of(variables) / ".pi" / "agent")
+    return PiHistory(Path(variables.get("PI_CODING_AGENT_SESSION_DIR") or own / "sessions"))
+
+
+def _file(history_id: str, variables: Variables) -> str:
+    """Given an id that it does not know, Pi would quietly start afresh."""
+    if (file := _history(variables).file(history_id)) is None:
+        raise HistoryMissing("Pi no longer has this conversation.")
+    return str(file)

@@ -1,0 +1,227 @@
+"""One conversation with a running `pi --mode rpc`."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import re
+from collections.abc import AsyncIterator
+from typing import Any
+
+from linkcode_tui.agents import events
+from linkcode_tui.agents.base import Launch, Listener, Prompt
+from linkcode_tui.agents.gate import Gate, are_routine, inside, refusal
+from linkcode_tui.agents.pi.adapter import POLICIES
+from linkcode_tui.agents.pi.transcript import Transcript
+from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.agents.tools import question_request
+from linkcode_tui.model.errors import LinkCodeError, Rejected
+from linkcode_tui.model.items import Notice
+from linkcode_tui.model.requests import Option, Question
+from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting, effort_levels
+from linkcode_tui.model.threads import Usage
+from linkcode_tui.wire.lines import Json, encode_line
+from linkcode_tui.wire.rpc import Peer, RpcError
+from linkcode_tui.wire.tasks import Tasks
+
+APPROVAL_MARK = "linkcode "
+_COMPLETED = events.TurnEnded("completed")
+_COMPACT = Offer(id="/compact", label="", description="Summarise the conversation to free context")
+
+log = logging.getLogger(__name__)
+
+
+class PiConnection:
+    def __init__(self, process: AgentProcess, launch: Launch, listener: Listener) -> None:
+        self._process = process
+        self._directory = launch.directory
+        self._report = listener.report
+        self._gate = Gate(listener)
+        self._transcript = Transcript(launch.directory, listener.report)
+        # Pi's commands and responses differ from JSON-RPC only in their field names.
+        self._peer = Peer(self._write_command)
+        self._reader = asyncio.create_task(self._peer.run(self._responses()))
+        self._tasks = Tasks()
+        self._catalog = Catalog(policy=POLICIES)
+        self._session_id = ""
+        self._ending = _COMPLETED
+        self._is_running = False
+
+    async def open(self) -> None:
+        commands = (await self._peer.call("get_commands", {}))["commands"]
+        offers = (
+            Offer(id=f"/{c['name']}", label="", description=c.get("description", ""))
+            for c in commands
+        )
+        self._report(events.CommandsListed((_COMPACT, *offers)))
+        await self._read_back()
+
+    async def finished(self) -> None:
+        await asyncio.shield(self._reader)
+
+    async def send(self, prompt: Prompt) -> None:
+        images = [{"type": "image", "mimeType": kind, "data": data} for kind, data in prompt.images]
+        try:
+            if prompt.text.strip() == _COMPACT.id:
+                outcome = {"disposition": "handled"} | await self._peer.call("compact", {})
+            else:
+                command = {"message": prompt.text, "images": images, "streamingBehavior": "steer"}
+                outcome = await self._peer.call("prompt", command)
+        except RpcError as error:
+            cause = str(error).partition("\n")[0]
+            self._report(events.failure("Pi", cause, 401 if "API key" in cause else None))
+            return
+        if outcome.get("disposition") == "handled" and not self._is_running:
+            self._report(_COMPLETED)  # no run follows
+
+    async def interrupt(self) -> None:
+        self._ending = events.TurnEnded("interrupted")
+        await self._peer.call("abort", {})
+
+    async def stop_task(self, task_id: str) -> None:
+        """Pi has no subagents."""
+
+    async def select(self, setting: Setting, value: str) -> None:
+        self._catalog.require(setting, value)
+        try:
+            if setting == "model":
+                provider, _, model = value.partition("/")
+                await self._peer.call("set_model", {"provider": provider, "modelId": model})
+            elif setting == "effort":
+                await self._peer.call("set_thinking_level", {"level": value})
+            else:
+                self._gate.policy = value
+        except RpcError as error:
+            raise Rejected(f"Pi refused {value}: {error}.") from error
+        await self._read_back()
+
+    async def close(self) -> None:
+        self._tasks.cancel()
+        self._reader.cancel()
+
+    async def _read_back(self) -> None:
+        questions = ("get_state", "get_available_models", "get_available_thinking_levels")
+        state, listed, thinking = await asyncio.gather(*(self._peer.call(q, {}) for q in questions))
+        names = {f"{model['provider']}/{model['id']}": model["name"] for model in listed["models"]}
+        models = tuple(
+            Offer(id=name, label=label, description=name) for name, label in names.items()
+        )
+        self._catalog = Catalog(
+            model=models, effort=effort_levels(thinking["levels"]), policy=POLICIES
+        )
+        self._session_id, model = state["sessionId"], state.get("model")
+        in_force = Selection(
+            model=model and f"{model['provider']}/{model['id']}",
+            effort=state["thinkingLevel"],
+            policy=self._gate.policy,
+        )
+        self._report(events.Configured(in_force, self._catalog))
+
+    def _write_command(self, line: bytes) -> None:
+        call = json.loads(line)
+        self._process.write(
+            encode_line({**call["params"], "id": str(call["id"]), "type": call["method"]})
+        )
+
+    async def _responses(self) -> AsyncIterator[Json]:
+        async for message in self._process.messages():
+            try:
+                if message["type"] != "response":
+                    self._handle(message)
+                elif message["success"]:
+                    yield {"id": int(message["id"]), "result": message.get("data") or {}}
+                else:
+                    yield {"id": int(message["id"]), "error": {"message": message["error"]}}
+            except Exception:
+                log.exception("Could not handle %s", message.get("type"))
+                self._report(events.not_understood("Pi"))
+
+    def _handle(self, event: Json) -> None:
+        match event:
+            case {"type": "message_update", "assistantMessageEvent": update}:
+                self._transcript.streamed(update)
+            case {"type": "message_end", "message": message}:
+                self._transcript.message(message)
+                if message["role"] == "assistant":
+                    self._report(events.HistoryNamed(self._session_id))  # its file exists from now
+                    self._ending = _ending_of(message, self._ending)
+            case {"type": "tool_execution_update", "toolCallId": call_id}:
+                self._transcript.progressed(call_id, event["partialResult"])
+            case {"type": "agent_start"}:
+                self._is_running = True
+                self._report(events.TurnStarted())
+            case {"type": "agent_settled"}:  # `agent_end` may precede a retry
+                ending, self._ending, self._is_running = self._ending, _COMPLETED, False
+                self._report(ending)
+                self._tasks.start(self._read_usage())
+            case {"type": "auto_retry_start", "attempt": attempt, "maxAttempts": most}:
+                text = f"{event['errorMessage']}. Retry {attempt} of {most}."
+                self._report(events.ItemReported(Notice(text=text), "retry"))
+            case {"type": "compaction_end", "result": dict()}:
+                self._report(
+                    events.ItemReported(Notice(kind="compaction", text="Context compacted"))
+                )
+            case {"type": "extension_ui_request", "method": "notify", "message": text}:
+                self._report(events.ItemReported(Notice(text=text)))
+            case {
+                "type": "extension_ui_request",
+                "method": "select" | "confirm" | "input" | "editor",
+            }:
+                self._tasks.start(self._answer(event))
+
+    async def _answer(self, dialog: Json) -> None:
+        reply: dict[str, Any] = {"cancelled": True}
+        try:
+            if dialog["title"].startswith(APPROVAL_MARK):
+                reply = {
+                    "value": await self._approve(json.loads(dialog["title"][len(APPROVAL_MARK) :]))
+                }
+            else:
+                reply = await self._ask_for_extension(dialog)
+        finally:
+            self._process.write(
+                encode_line({"type": "extension_ui_response", "id": dialog["id"], **reply})
+            )
+
+    async def _approve(self, call: Json) -> str:
+        tools, name, arguments = self._transcript.tools, call["name"], call["arguments"]
+        action, path = tools[name].action, str(arguments.get("path", "."))
+        if action in ("read", "search") and inside(self._directory, path):
+            return "allow"
+        routine = are_routine(self._directory, [path])
+        request = await asyncio.to_thread(tools.request, name, arguments, routine=routine)
+        if name == "write" and request.diffs:
+            self._transcript.writes[call["id"]] = request.diffs[0]
+        answer = await self._gate.permit(request.but(call_id=call["id"]), action, routine=routine)
+        if answer.decision != "deny":
+            return "allow"
+        self._transcript.denied.add(call["id"])
+        return refusal(answer)
+
+    async def _ask_for_extension(self, dialog: Json) -> Json:
+        """The user's own extensions ask through the same dialogs."""
+        is_confirm = dialog["method"] == "confirm"
+        labels = ["Yes", "No"] if is_confirm else dialog.get("options", [])
+        text = f"{dialog['title']}\n{dialog.get('message', '')}".strip()
+        question = Question(text=text, options=tuple(Option(label=label) for label in labels))
+        if not (replies := (await self._gate.ask(question_request([question]), "other")).replies):
+            return {"cancelled": True}
+        return {"confirmed": replies[0] == "Yes"} if is_confirm else {"value": replies[0]}
+
+    async def _read_usage(self) -> None:
+        with contextlib.suppress(RpcError, LinkCodeError):
+            stats = await self._peer.call("get_session_stats", {})
+            context = stats.get("contextUsage") or {}
+            tokens, limit = context.get("tokens"), context.get("contextWindow")
+            usage = Usage(context_tokens=tokens, context_limit=limit, cost_usd=stats.get("cost"))
+            self._report(events.UsageReported(usage))
+
+
+def _ending_of(message: Json, so_far: events.TurnEnded) -> events.TurnEnded:
+    if so_far.outcome == "interrupted" or message["stopReason"] == "aborted":
+        return events.TurnEnded("interrupted")
+    if message["stopReason"] != "error":
+        return _COMPLETED
+    error = message.get("errorMessage", "The model's API failed.")
+    status = re.search(r"\b[45]\d\d\b", error[:40])
+    return events.failure("Pi", error, int(status[0]) if status else None)

@@ -1,0 +1,58 @@
+"""Going on with a thread's conversation in a copy, or in another directory."""
+
+import time
+import uuid
+
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.threads import Thread
+from linkcode_tui.sessions.manager import Manager
+from linkcode_tui.sessions.session import Session
+
+
+def _as_copy(manager: Manager, thread: Thread) -> Thread:
+    """The agent copies its own history when it next starts."""
+    info = manager.configuration.adapter(thread.agent).info
+    if not info.can_fork:
+        hint = "Choose Continue with another agent, which may be the same one."
+        raise LinkCodeError(f"{info.label} cannot copy a conversation.", hint)
+    if thread.in_turn:
+        raise LinkCodeError("The thread is in the middle of a turn.", "Wait, or interrupt it.")
+    source = thread.history_id or thread.forked_from
+    return thread.but(history_id=None, forked_from=source, synced_at=time.time(), synced_offset=0)
+
+
+def fork(manager: Manager, original: Thread) -> Session:
+    copy, now = _as_copy(manager, original), time.time()
+    kept = {
+        "agent",
+        "directory",
+        "branch",
+        "chosen",
+        "in_force",
+        "usage",
+        "forked_from",
+        "synced_at",
+    }
+    title, new_id = f"{original.title} (fork)", str(uuid.uuid4())
+    manager.records.save()
+    manager.database.copy_conversation(original.id, new_id)
+    fields = {name: getattr(copy, name) for name in kept}
+    session = manager.add(Thread(id=new_id, title=title, created_at=now, active_at=now, **fields))
+    session.state.stop_tasks(lambda task: True)
+    session.state.update(read_items=session.state.conversation.count)
+    manager.records.save()
+    return session
+
+
+async def relocate(manager: Manager, session: Session, typed: str) -> None:
+    """Agents tie a history to its directory, so it goes on as a copy."""
+    copy = _as_copy(manager, session.thread)
+    directory = (await manager.workspaces.use(typed)).directory
+    await session.stop()
+    chosen = copy.chosen.but(policy=None) if copy.chosen.policy == "bypass" else copy.chosen
+    session.state.update(
+        directory=directory,
+        chosen=chosen,
+        **copy.model_dump(include={"history_id", "forked_from", "synced_at", "synced_offset"}),
+    )
+    await session.refresh_branch()

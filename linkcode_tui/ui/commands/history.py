@@ -1,0 +1,165 @@
+"""Importing conversations, and taking one to a fork, another agent or the agent's own app."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from linkcode_tui.model.agents import HistoryEntry
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.text import duration, joined_lines, plural
+from linkcode_tui.ui.commands.starting import fork_and_open, with_recovery
+from linkcode_tui.ui.commands.threads import go_to, not_begun, pick_agent
+from linkcode_tui.ui.dialogs.choices import confirm
+from linkcode_tui.ui.dialogs.picker import Entry
+from linkcode_tui.ui.dialogs.preview import PreviewPicker
+from linkcode_tui.ui.keymap import thread_command
+from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.terminal import hand_over_there
+from linkcode_tui.ui.transcript.blocks import Block, Divider, Plain
+from linkcode_tui.ui.transcript.items import preview_of
+from linkcode_tui.ui.window import Window
+
+
+class _Batch(NamedTuple):
+    entries: tuple[HistoryEntry, ...]
+
+
+class _ImportPicker(PreviewPicker[HistoryEntry | _Batch]):
+    """Each agent's conversations join the list as they arrive."""
+
+    HINTS = "enter Import  esc Close"
+
+    def __init__(self, window: Window, ref: ThreadRef) -> None:
+        super().__init__(window, "Import a conversation", (), self._blocks)
+        self._ref = ref
+        self._found: list[HistoryEntry] = []
+        self._awaited = {agent.name: agent.label for agent in ref.link.overview.agents}
+        self._labels = dict(self._awaited)
+
+    def on_mount(self) -> None:
+        self._relist()
+        for agent in self._labels:
+            self.window.start(self._fetch(agent))
+
+    async def _fetch(self, agent: str) -> None:
+        try:
+            self._found += await self._ref.environment.history(agent)
+        finally:
+            del self._awaited[agent]
+            if self.is_attached:
+                self._relist()
+
+    def _relist(self) -> None:
+        here, now = self._ref.thread.directory, time.time()
+        self._found.sort(key=lambda found: (found.directory != here, -found.updated_at))
+        entries: list[Entry[HistoryEntry | _Batch]] = [
+            Entry(
+                found,
+                found.title,
+                f"{self._labels[found.agent]}  {self._ref.link.short(found.directory)}",
+                "imported" if found.thread_id else duration(now - found.updated_at),
+            )
+            for found in self._found
+        ]
+        new = tuple(found for found in self._found if not found.thread_id)
+        nearby = tuple(found for found in new if found.directory == here)
+        for batch, where in {nearby: "in this workspace", new: "on this machine"}.items():
+            if len(batch) > 1:
+                entries.append(Entry(_Batch(batch), f"Import all {len(batch):,} {where}"))
+        if self._awaited or not entries:
+            waiting = f"Asking {', '.join(self._awaited.values())}…"
+            label = waiting if self._awaited else "No agent has a conversation on this machine yet"
+            entries.append(Entry(_Batch(()), label, unavailable=" "))
+        self.update_entries(entries)
+
+    async def _blocks(self, chosen: HistoryEntry | _Batch) -> Sequence[Block]:
+        if isinstance(chosen, _Batch):
+            return ()
+        items = await self._ref.environment.preview_history(chosen.agent, chosen.history_id)
+        return [Divider(self._ref.link.short(chosen.directory)), *preview_of(items)]
+
+
+async def _import_many(window: Window, ref: ThreadRef, entries: Sequence[HistoryEntry]) -> None:
+    failures = []
+    try:
+        for number, entry in enumerate(entries, 1):
+            window.show_progress(f"Importing {number:,} of {len(entries):,}: {entry.title}")
+            try:
+                await ref.environment.import_history(entry.agent, entry.history_id)
+            except LinkCodeError as error:
+                failures.append(f"{entry.title}: {error}")
+    finally:
+        window.show_progress("")
+    done = f"Imported {plural(len(entries) - len(failures), 'conversation')}."
+    if failures:
+        window.warn(f"{done} {len(failures):,} failed, such as {failures[0]}")
+    else:
+        window.say(done)
+
+
+@thread_command("history.import", "Import history", "f12", needs="import_history")
+async def import_history(window: Window, ref: ThreadRef) -> None:
+    match await _ImportPicker(window, ref).show():
+        case _Batch(entries):
+            text = f"Each of the {len(entries):,} becomes a stopped thread. No agent is started."
+            if await confirm(window, "Import them all?", [Plain(text)], "Import"):
+                window.start(_import_many(window, ref, entries))
+        case HistoryEntry() as entry:
+            window.show_progress(f"Importing {entry.title}")
+            try:
+                thread = await ref.environment.import_history(entry.agent, entry.history_id)
+            finally:
+                window.show_progress("")
+            await go_to(window, ThreadRef(ref.link, thread))
+
+
+def _cannot_fork(ref: ThreadRef) -> str | None:
+    if not (ref.agent and ref.agent.can_fork):
+        return f"{ref.agent_label} cannot copy a conversation."
+    return "Wait for the turn to end." if ref.thread.in_turn else not_begun(ref)
+
+
+@thread_command(
+    "thread.fork", "Fork thread", "f", "threads", needs="fork", unavailable=_cannot_fork
+)
+async def fork(window: Window, ref: ThreadRef) -> None:
+    await fork_and_open(window, ref)
+
+
+@thread_command(
+    "thread.hand_off",
+    "Continue with another agent",
+    "f10",
+    needs="hand_off_message",
+    unavailable=not_begun,
+)
+async def hand_off(window: Window, ref: ThreadRef) -> None:
+    if agent := await pick_agent(window, ref.link):
+        message = await ref.environment.hand_off_message(ref.id)
+        await window.new_draft(ref.link, ref.thread.directory, agent)
+        composer = window.screen.composer
+        composer.rewrite(joined_lines(message, composer.text))
+        window.screen.focus_composer()
+
+
+def _no_own_cli(ref: ThreadRef) -> str | None:
+    if not (ref.agent and ref.agent.can_open_cli):
+        return f"LinkCode does not know {ref.agent_label}'s own app."
+    if ref.thread.at_work:
+        return "Wait for its work to end."
+    return ref.thread.read_only or (None if ref.thread.history_id else "Send a message first.")
+
+
+@thread_command(
+    "thread.own_cli",
+    "Open in the agent's own CLI",
+    needs="own_cli_command",
+    unavailable=_no_own_cli,
+)
+async def open_own_cli(window: Window, ref: ThreadRef) -> None:
+    async def lend() -> None:
+        words = await ref.environment.own_cli_command(ref.id)
+        hand_over_there(window, ref.link, words, ref.thread.directory)
+        await ref.environment.catch_up(ref.id)
+
+    await with_recovery(window, ref, lend)

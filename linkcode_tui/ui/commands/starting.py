@@ -1,0 +1,75 @@
+"""Getting past what keeps a thread's agent from starting."""
+
+from collections.abc import Awaitable, Callable
+
+from linkcode_tui.model.errors import DirectoryGone, OpenElsewhere, Untrusted
+from linkcode_tui.model.text import path_within
+from linkcode_tui.ui.dialogs.choices import GuardedDialog
+from linkcode_tui.ui.dialogs.path import PathPrompt
+from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.transcript.blocks import Block, Plain
+from linkcode_tui.ui.transcript.items import verbatim
+from linkcode_tui.ui.window import Window
+
+
+async def with_recovery(
+    window: Window, ref: ThreadRef, start: Callable[[], Awaitable[None]]
+) -> bool:
+    """Do something that may start the agent. Returns False if the user let it be."""
+    while True:
+        try:
+            await start()
+        except Untrusted:
+            if not await _ask_for_trust(window, ref):
+                return False
+        except DirectoryGone:
+            if ref.thread.is_draft or not (ref.agent and ref.agent.can_fork):
+                raise
+            if not await _ask_where(window, ref):
+                return False
+        except OpenElsewhere as error:
+            window.start(_offer_fork(window, ref, error))  # after the text is back in its draft
+            return False
+        else:
+            return True
+
+
+async def _ask_where(window: Window, ref: ThreadRef) -> bool:
+    title = f"{ref.link.short(ref.thread.directory)} does not exist. Go on in which directory?"
+    if typed := await PathPrompt(window, title, "~/", ref.environment.complete_directory).show():
+        await ref.environment.relocate(ref.id, typed)
+    return bool(typed)
+
+
+async def _offer_fork(window: Window, ref: ThreadRef, error: OpenElsewhere) -> None:
+    labels = ["Fork it, and go on in the copy", "Only read it for now"]
+    if await GuardedDialog(window, "! Open elsewhere", [Plain(error.message)], labels).show() == [
+        0
+    ]:
+        await fork_and_open(window, ref, keep_text=window.current is ref)
+
+
+async def fork_and_open(window: Window, ref: ThreadRef, *, keep_text: bool = False) -> None:
+    copy = ThreadRef(ref.link, await ref.environment.fork(ref.id))
+    await window.open(copy, keep_text=keep_text)
+    window.screen.focus_composer()
+    window.start(copy.environment.start(copy.id), quietly=True)  # which fixes the point of the fork
+
+
+async def _ask_for_trust(window: Window, ref: ThreadRef) -> bool:
+    if (report := await ref.environment.untrusted(ref.id)) is None:
+        return True
+    directory = ref.thread.directory
+    warning = (
+        f"Starting {ref.agent_label} in {directory} applies the configuration below. It can run"
+        " commands as you, and send your API key elsewhere."
+    )
+    blocks: list[Block] = [Plain(warning, "warning")]
+    for finding in report.findings:
+        blocks += [Block(), Plain(path_within(finding.file, directory), "strong")]
+        blocks += verbatim(finding.text)
+    labels = ["Trust it, until it changes", "Do not start"]
+    if await GuardedDialog(window, "! Trust this folder?", blocks, labels).show() != [0]:
+        return False
+    await ref.environment.trust(ref.id, report.digest)
+    return True

@@ -1,0 +1,127 @@
+"""Help with writing a message: slash commands, files, images, an editor and a shell."""
+
+import asyncio
+import os
+import shlex
+import tempfile
+from pathlib import Path
+
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.images import mention
+from linkcode_tui.store.uploads import read_image
+from linkcode_tui.ui.commands.palette import command_entries
+from linkcode_tui.ui.dialogs.inline import InlinePicker
+from linkcode_tui.ui.dialogs.picker import Entry, TextPrompt
+from linkcode_tui.ui.keymap import COMMANDS, Command, command, thread_command
+from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.routing import run_command
+from linkcode_tui.ui.terminal import hand_over, hand_over_there
+from linkcode_tui.ui.window import Window
+
+
+class _Slash(InlinePicker[Command | str]):
+    """A slash may also begin a path, or a command that the agent did not list."""
+
+    SIGIL = "/"
+    ENDING_KEYS = ("space", "slash")
+
+    def query_changed(self, query: str) -> None:
+        def name(entry: Entry[Command | str]) -> str:
+            return entry.label.lstrip("/$").casefold()
+
+        typed, start = f"/{query}", query.casefold()
+        found = [entry for entry in self.all_entries if name(entry).startswith(start)]
+        if query and all(entry.value != typed for entry in found):
+            found.append(Entry(typed, typed, "Send to the agent"))
+        self.list_entries(
+            sorted(found, key=lambda e: (name(e) != start or not e.note, bool(e.unavailable)))
+        )
+
+
+@command(
+    "message.slash", "Commands, after / in an empty composer", scope="composer", in_palette=False
+)
+async def complete_command(window: Window) -> None:
+    entries: list[Entry[Command | str]] = [*command_entries(window)]
+    if (ref := window.current) and ref.link.supports("slash_commands"):
+        offers = await ref.environment.slash_commands(ref.id)
+        entries[:0] = (
+            Entry(o.id, o.id, f"{o.label} {o.description}", ref.agent_label) for o in offers
+        )
+    picker = _Slash(window, "Commands", entries)
+    match await picker.show():
+        case Command() as ours:
+            run_command(window, ours)
+        case str(text) if text == f"/{picker.field.value}":
+            window.screen.composer.type(text)
+            run_command(window, COMMANDS["message.send"])
+        case str(text):
+            window.screen.composer.type(f"{text} ")
+
+
+class _Files(InlinePicker[str]):
+    SIGIL = "@"
+
+    def __init__(self, window: Window, ref: ThreadRef) -> None:
+        super().__init__(window, "Mention a file")
+        self._ref = ref
+        self._listed_for: str | None = None
+
+    def on_mount(self) -> None:
+        self.query_changed("")
+
+    def query_changed(self, query: str) -> None:
+        self.window.start(self._list(query), quietly=True)
+
+    async def _list(self, query: str) -> None:
+        paths = await self._ref.environment.complete_file(self._ref.id, query)
+        if query == self.field.value and self.is_attached:
+            self._listed_for = query
+            self.list_entries([Entry(path, path) for path in paths])
+
+    def choose(self) -> None:
+        async def choose_when_listed() -> None:
+            if self._listed_for != self.field.value:
+                await self._list(self.field.value)
+            if self.highlighted is None:
+                self.keep_typed()
+            self.close(self.highlighted.value if self.highlighted else None)
+
+        self.window.app.keyboard.hold_for(self.window.start(choose_when_listed()))
+
+
+@command("message.file", "Files, after @", scope="composer", in_palette=False)
+async def complete_file(window: Window) -> None:
+    if (ref := window.current) is None or not ref.link.supports("complete_file"):
+        window.screen.composer.type("@")
+    elif path := await _Files(window, ref).show():
+        window.screen.composer.type(f'@"{path}" ' if " " in path else f"@{path} ")
+
+
+@command("message.image", "Attach an image")
+async def attach_image(window: Window) -> None:
+    note = "The path of a PNG, JPEG, GIF or WebP file on this machine. Pasting a path also works."
+    if typed := await TextPrompt(window, "Attach an image", note=note).show():
+        path = Path(window.app.launch.directory, os.path.expanduser(typed.strip().strip("'\"")))
+        await asyncio.to_thread(read_image, path)
+        window.screen.focus_composer()
+        window.screen.composer.type(f"{mention(str(path))} ")
+
+
+@command("message.editor", "Edit the draft in your editor")
+async def edit_draft(window: Window) -> None:
+    composer = window.screen.composer
+    editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi")
+    with tempfile.TemporaryDirectory(prefix="linkcode-") as folder:
+        file = Path(folder, "message.md")
+        file.write_text(composer.text, encoding="utf-8")
+        if not hand_over(window, [*editor, str(file)]):
+            raise LinkCodeError("The editor failed.", "The draft is as it was.")
+        composer.rewrite(file.read_text("utf-8-sig", "replace").removesuffix("\n"))
+    window.screen.focus_composer()
+
+
+@thread_command("thread.shell", "Open a shell in the thread's directory", needs="thread")
+async def open_shell(window: Window, ref: ThreadRef) -> None:
+    shell = ["/bin/sh", "-c", '"${SHELL:-/bin/sh}"; exit 0']
+    hand_over_there(window, ref.link, shell, ref.thread.directory)

@@ -1,0 +1,35 @@
+"""Completing a word that was begun in the composer, without ever losing what was typed."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, key_of
+from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.keyboard import Input, text_of
+from linkcode_tui.ui.window import Window
+
+T = TypeVar("T")
+
+
+class InlinePicker(Picker[T]):
+    HINTS = "enter Choose  esc Keep as typed"
+    SIGIL = ""
+    ENDING_KEYS: tuple[str, ...] = ("space",)
+
+    def __init__(self, window: Window, title: str, entries: Sequence[Entry[T]] = ()) -> None:
+        super().__init__(window, title, entries)
+
+    def keep_typed(self, more: str = "") -> None:
+        self.window.screen.composer.type(f"{self.SIGIL}{self.field.value}{more}")
+
+    async def press(self, event: Input) -> None:
+        key = key_of(event)
+        if not key or key in (*self.ENDING_KEYS, *CANCEL_KEYS):
+            self.keep_typed(text_of(event) or "")
+            self.close(None)
+        elif key == "backspace" and not self.field.value:
+            self.close(None)
+        elif key == "tab":
+            self.choose()
+        else:
+            await super().press(event)
