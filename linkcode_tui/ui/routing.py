@@ -57,8 +57,9 @@ async def route_to_main_screen(window: Window, event: Input) -> None:
             return
         if text is None and scope == "composer":
             await run_editing_key(composer, event.key)
-    elif (path := pasted_image(event.text)) and await asyncio.to_thread(os.path.isfile, path):
-        text = f"{mention(path)} "
+    elif path := pasted_image(event.text):
+        exists = await asyncio.to_thread(os.path.isfile, path)
+        text = f"{mention(path)} " if exists else text
     if text:
         window.screen.focus_composer()
         composer.type(text)

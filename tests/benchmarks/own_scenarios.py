@@ -142,7 +142,7 @@ def import_history(site: Site) -> None:
     content = original.read_text()
     for _ in range(2_000):
         original.with_stem(str(uuid.uuid4())).write_text(content)
-    site.figures["list_2000_s"] = round(command(site, "import", "--list", "--agent=claude"), 2)
+    listing = round(command(site, "import", "--list", "--agent=claude"), 2)
 
     # Only what is said is repeated, which is the most work for each byte.
     rows = [
@@ -163,6 +163,7 @@ def import_history(site: Site) -> None:
         importing.start()
         run.echo(15)
         importing.join()
+        site.figures["list_2000_s"] = listing
         site.figures["import_50mb_s"] = round(elapsed[0], 2)
         site.figures["added_rss_mib"] = round(run.term.rss_mib() - before, 1)
 
@@ -172,12 +173,15 @@ def complete_file(site: Site) -> None:
     author = Author(site.seed)
     paths = {f"{author.name()}/{author.name()}/{author.name()}_{n}.py" for n in range(100_000)}
     empty_blob = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
-    entries = "".join(f"100644 {empty_blob}\t{path}\n" for path in [*paths, "zz/needle_one.py"])
+    entries = "".join(
+        f"100644 {empty_blob}\t{path}\n"
+        for path in [*paths, "zz/" + "far_" * 15 + "/needle_one.py"]
+    )
     for words in (["init", "-q"], ["update-index", "--index-info"]):
         subprocess.run(["git", *words], cwd=site.project, input=entries, text=True, check=True)
     with site.open() as run:
         run.warm_up()
-        for name, keys, sign in (("open", "@", ".py"), ("scattered", "zndlo", "needle_one")):
+        for name, keys, sign in (("open", "@", ".py"), ("scattered", "zzndlo", "zz/far_")):
             at = run.term.type(keys)
             site.figures[f"{name}_ms"] = ms(run.shown_at(sign, at) - at)
             run.settle()
