@@ -15,25 +15,27 @@ TAG_VARIABLE = "LINKCODE_AGENT"
 GRACE_SECONDS = 1.5
 
 
-def _has_tag(process: psutil.Process, tag: str) -> bool:
+def _tag_of(process: psutil.Process) -> str:
     try:
-        return process.environ().get(TAG_VARIABLE, "").startswith(tag)
+        return process.environ().get(TAG_VARIABLE, "")
     except (psutil.Error, OSError):
-        return False
+        return ""
 
 
-def descends_from_agent(pid: int, tag: str) -> bool:
+def inherited_tag(pid: int, prefix: str) -> str | None:
+    """That of its furthest such ancestor, since a process can change its own."""
     try:
         process = psutil.Process(pid)
-        return any(_has_tag(relative, tag) for relative in [process, *process.parents()])
+        tags = map(_tag_of, reversed([process, *process.parents()]))
+        return next((tag for tag in tags if tag.startswith(prefix)), None)
     except psutil.Error:
-        return False
+        return None
 
 
 def is_someone_elses(pid: int, tag: str) -> bool:
     """Whether the process is alive, and no agent under this tag."""
     try:
-        return _is_alive(psutil.Process(pid)) and not descends_from_agent(pid, tag)
+        return _is_alive(psutil.Process(pid)) and not inherited_tag(pid, tag)
     except (psutil.Error, ValueError):
         return False
 
@@ -50,7 +52,7 @@ def _tagged(tag: str) -> set[psutil.Process]:
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(pid)
-            if process not in found and _has_tag(process, tag):
+            if process not in found and _tag_of(process).startswith(tag):
                 # Children count even if they cleared their environment.
                 found.update([process], process.children(recursive=True))
     return {process for process in found if process.pid != os.getpid()}

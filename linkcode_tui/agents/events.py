@@ -44,6 +44,11 @@ class HistoryNamed:
 
 
 @dataclass(frozen=True)
+class TitleSuggested:
+    title: str
+
+
+@dataclass(frozen=True)
 class Configured:
     """What the agent says is in force, and what else it offers."""
 
@@ -88,6 +93,7 @@ Event = (
     | TurnStarted
     | TurnEnded
     | HistoryNamed
+    | TitleSuggested
     | Configured
     | UsageReported
     | CommandsListed

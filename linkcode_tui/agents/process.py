@@ -64,6 +64,26 @@ class AgentProcess(asyncio.SubprocessProtocol):
         if not stdin.is_closing():
             stdin.write(data)
 
+    async def run_beside(
+        self, command: Sequence[str], variables: Mapping[str, str], text: str
+    ) -> str:
+        """The output of a helper that ends with this process at the latest."""
+        helper = await asyncio.create_subprocess_exec(
+            *command,
+            cwd="/",
+            env={**variables, TAG_VARIABLE: self._tag},
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        try:
+            output, _ = await helper.communicate(text.encode())
+        finally:
+            if helper.returncode is None:
+                helper.kill()
+        return "" if helper.returncode else output.decode(errors="replace")
+
     async def end(self) -> None:
         """End it and all its descendants."""
         await asyncio.to_thread(end_tagged, self._tag)

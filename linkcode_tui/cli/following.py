@@ -5,9 +5,10 @@ import asyncio
 import click
 
 from linkcode_tui.cli import asking
-from linkcode_tui.cli.lookup import items_from, print_json, thread_json
+from linkcode_tui.cli.lookup import print_json, thread_json
 from linkcode_tui.cli.program import AWAITS_INPUT, DONE, FAILED, tell
 from linkcode_tui.environments.interface import Environment
+from linkcode_tui.environments.paging import items_from
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.export import item_as_markdown
 from linkcode_tui.model.items import Item, ToolCall

@@ -8,19 +8,15 @@ from typing import TypeVar
 import click
 
 from linkcode_tui.cli.program import tell
-from linkcode_tui.environments.interface import ITEMS_LIMIT, Environment
+from linkcode_tui.environments.interface import Environment
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.items import Item
 from linkcode_tui.model.requests import Request
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.wire.lines import Json
 
 Named = TypeVar("Named", Thread, Request)
 
-_PUBLIC_FIELDS = {
-    *("id", "title", "agent", "directory", "branch", "status"),
-    *("pinned", "settled", "pull_request", "history_id"),
-}
+_PUBLIC_FIELDS = {"id", "title", "agent", "directory", "branch", "status", "settled", "history_id"}
 
 
 async def listed_threads(environment: Environment) -> list[Thread]:
@@ -46,18 +42,6 @@ def by_prefix(candidates: Iterable[Named], prefix: str, noun: str) -> Named:
 
 async def find_thread(environment: Environment, prefix: str) -> Thread:
     return by_prefix(await listed_threads(environment), prefix, "thread")
-
-
-async def items_from(
-    environment: Environment, thread_id: str, start: int, task_id: str | None = None
-) -> list[Item]:
-    items: list[Item] = []
-    while True:
-        first = start + len(items)
-        page = await environment.items(thread_id, first, first + ITEMS_LIMIT, task_id)
-        if not page:
-            return items
-        items += page.values()
 
 
 def place(directory: str | None) -> str:
@@ -86,6 +70,8 @@ def thread_json(thread: Thread) -> Json:
     return {
         **thread.model_dump(include=_PUBLIC_FIELDS),
         **thread.in_force.model_dump(),
+        "pinned": thread.pin_rank is not None,
+        "pull_request": thread.pull_request.url if thread.pull_request else None,
         "requests": requests,
     }
 

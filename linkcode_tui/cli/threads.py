@@ -1,4 +1,4 @@
-"""`linkcode list`, `show` and `thread`."""
+"""`linkcode list` and `show`."""
 
 import time
 
@@ -6,27 +6,24 @@ import click
 
 from linkcode_tui.cli.lookup import (
     find_thread,
-    items_from,
     listed_threads,
-    place,
     print_json,
     thread_json,
 )
 from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.environments.channel import Channel
+from linkcode_tui.environments.paging import items_from
 from linkcode_tui.model.export import conversation_as_markdown
 from linkcode_tui.model.text import duration, one_line, path_within, visible
-from linkcode_tui.model.threads import Thread
-
-thread_argument = click.argument("thread_id", metavar="ID")
 
 
 @click.command("list")
 @click.option("--all", "everything", is_flag=True, help="Include settled threads.")
 @with_host
 async def list_threads(channel: Channel, everything: bool, as_json: bool) -> None:
-    """List the threads, newest first."""
+    """List the threads: pinned ones, then the newest first."""
     threads = [t for t in await listed_threads(channel.environment) if everything or not t.settled]
+    threads.sort(key=lambda t: (t.settled, t.pin_rank is None, t.pin_rank or 0))
     if as_json:
         print_json([thread_json(thread) for thread in threads])
         return
@@ -37,17 +34,20 @@ async def list_threads(channel: Channel, everything: bool, as_json: bool) -> Non
     lines = []
     for thread in threads:
         status, age = thread.status.replace("_", " "), duration(time.time() - thread.active_at)
-        place = path_within(thread.directory, channel.greeting.home, "~/")
+        notes = [path_within(thread.directory, channel.greeting.home, "~/")]
+        notes += ["pinned"] * (thread.pin_rank is not None) + ["settled"] * thread.settled
+        if pull := thread.pull_request:
+            notes.append(f"#{pull.number} {pull.state or ''}".strip())
         lines.append(
             f"{thread.id[:8]}  {status:14}  {age:>4}  {thread.agent:{agent_width}}"
-            f"  {thread.title}  ({place})"
+            f"  {thread.title}  ({', '.join(notes)})"
         )
         lines += [f"  request {ask.id}: {one_line(ask.summary)}" for ask in thread.requests]
     click.echo(visible("\n".join(lines)))
 
 
 @click.command()
-@thread_argument
+@click.argument("thread_id", metavar="ID")
 @with_host
 async def show(channel: Channel, thread_id: str, as_json: bool) -> None:
     """Print a conversation as Markdown."""
@@ -64,58 +64,3 @@ async def show(channel: Channel, thread_id: str, as_json: bool) -> None:
         )
     else:
         click.echo(visible(conversation_as_markdown(thread.title, items)), nl=False)
-
-
-@click.group()
-def thread() -> None:
-    """Stop, close, fork or rename a thread."""
-
-
-def _report(done: str, changed: Thread, as_json: bool) -> None:
-    if as_json:
-        print_json(thread_json(changed))
-    else:
-        click.echo(visible(f"{done} {changed.id[:8]}: {changed.title}"))
-
-
-@thread.command()
-@thread_argument
-@with_host
-async def stop(channel: Channel, thread_id: str, as_json: bool) -> None:
-    """End the agent and all it started. The thread stays."""
-    found = await find_thread(channel.environment, thread_id)
-    await channel.environment.stop(found.id)
-    _report("Stopped", await channel.environment.thread(found.id), as_json)
-
-
-@thread.command()
-@thread_argument
-@with_host
-async def close(channel: Channel, thread_id: str, as_json: bool) -> None:
-    """Stop and remove it. The agent's own history stays."""
-    found = await find_thread(channel.environment, thread_id)
-    await channel.environment.close(found.id)
-    _report("Closed", found.but(status="stopped", requests=()), as_json)
-
-
-@thread.command()
-@thread_argument
-@click.argument("title")
-@with_host
-async def rename(channel: Channel, thread_id: str, title: str, as_json: bool) -> None:
-    """Give a thread a new title."""
-    found = await find_thread(channel.environment, thread_id)
-    await channel.environment.rename(found.id, title)
-    _report("Renamed", await channel.environment.thread(found.id), as_json)
-
-
-@thread.command()
-@thread_argument
-@click.option("--dir", "directory", metavar="DIR", help="Let the copy go on in this directory.")
-@with_host
-async def fork(channel: Channel, thread_id: str, directory: str | None, as_json: bool) -> None:
-    """Copy a thread, to go on with it another way."""
-    copy = await channel.environment.fork((await find_thread(channel.environment, thread_id)).id)
-    if directory:
-        await channel.environment.relocate(copy.id, place(directory))
-    _report("Forked as", await channel.environment.thread(copy.id), as_json)

@@ -19,6 +19,8 @@ from linkcode_tui.sessions.feed import Feed
 from linkcode_tui.sessions.files import Files
 from linkcode_tui.sessions.histories import Histories
 from linkcode_tui.sessions.manager import Manager
+from linkcode_tui.sessions.pull_requests import PullRequests
+from linkcode_tui.sessions.settling import Settling
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.tasks import Tasks
 
@@ -39,6 +41,8 @@ class Clients:
         self.connected: list[Client] = []
         self.histories = Histories(manager)
         self.files = Files()
+        self.settling = Settling(manager)
+        self.pull_requests = PullRequests(manager, self.settling, changed)
         self.closed = False
         self._changed = changed
 
@@ -74,6 +78,9 @@ class Client:
         self.manager = clients.manager
         self.histories = clients.histories
         self.files = clients.files
+        self.settling = clients.settling
+        self.pull_requests = clients.pull_requests
+        self._is_dismissed = False
         self._following = Tasks()
         self.is_agent = is_agent
         self.is_window = False
@@ -89,7 +96,7 @@ class Client:
 
     async def call(self, operation: str, arguments: Json) -> Any:
         """Carry out an operation. Whatever goes wrong is a `LinkCodeError`."""
-        if self._clients.closed or self not in self._clients.connected:
+        if self._clients.closed or self._is_dismissed:
             raise Disconnected("The connection is closed.")
         try:
             return await getattr(self._environment, operation)(**arguments)
@@ -122,6 +129,8 @@ class Client:
                 self.ssh_agent = own
                 self._clients.relink_ssh_agent()
         self.variables = variables
+        if not self.is_agent:
+            self.pull_requests.use_variables(variables)
 
     def follow_history(self, thread_id: str | None) -> None:
         """Keep the thread in view in step with the agent's own app."""
@@ -138,6 +147,7 @@ class Client:
             )
 
     async def clean_up(self) -> None:
+        self._is_dismissed = True
         self._following.cancel()
         self.manager.records.observers.discard(self.feed)
         self.feed.flush()  # ends a call that waits for changes

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from linkcode_tui.agents.descendants import end_tagged
+from linkcode_tui.environments.agent_tools import serve_agent_tools
 from linkcode_tui.environments.channel import Channel
 from linkcode_tui.environments.clients import Client, Clients
 from linkcode_tui.environments.lock import HostLock
@@ -90,8 +91,9 @@ class Host(Observer):
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
 
     def _is_needed(self) -> bool:
-        at_work = any(session.thread.at_work for session in self._manager.live_sessions)
-        return at_work or bool(self._clients.connected)
+        threads = (session.thread for session in self._manager.live_sessions)
+        at_work = any(thread.at_work or thread.is_titling for thread in threads)
+        return at_work or self._clients.pull_requests.is_looking or bool(self._clients.connected)
 
     def _run(self) -> None:
         try:
@@ -111,17 +113,28 @@ class Host(Observer):
         record = self._lock.record
         if leftover := self._lock.leftover:
             end_tagged(leftover.tag)
-        self._manager = manager = Manager(self._paths, record.tag)
         address = Path(record.socket)
+        tools_address = address.with_name("tools.sock")
+        self._manager = manager = Manager(self._paths, record.tag, str(tools_address))
         self._clients = Clients(manager, address.with_name("ssh-agent.sock"), self._changed.set)
         notifier = Notifier(manager, self._clients.window_is_open)
-        manager.records.observers |= {self, notifier}
+        manager.records.observers |= {
+            self,
+            notifier,
+            self._clients.settling,
+            self._clients.pull_requests,
+        }
+        self._clients.settling.sweep()
+        tools_address.unlink(missing_ok=True)
+        serve_tools = functools.partial(serve_agent_tools, self._clients)
+        tools_server = await asyncio.start_unix_server(serve_tools, tools_address, limit=LINE_LIMIT)
         address.unlink(missing_ok=True)
         accept = functools.partial(serve_connection, self._clients, record.tag)
         server = await asyncio.start_unix_server(accept, address, limit=LINE_LIMIT)
         self._lock.publish()
         self._ready.set_result(None)
         self._tasks.start(manager.configuration.follow_edits(self._ending))
+        polling = self._tasks.start(self._clients.pull_requests.poll())
 
         while not self._ending.is_set() and (not self._released or self._is_needed()):
             await self._changed.wait()
@@ -129,8 +142,10 @@ class Host(Observer):
 
         self._ending.set()
         self._clients.closed = True
+        polling.cancel()
         server.close()
         address.unlink(missing_ok=True)
         await manager.shut_down()
+        tools_server.close()  # last, or an agent that is still connecting would report a failure
         self._lock.release()
         await notifier.running.wait()

@@ -12,8 +12,8 @@ from linkcode_tui.wire.lines import Json
 
 OPERATIONS = {
     name: method
-    for name, method in vars(Environment).items()
-    if inspect.iscoroutinefunction(method) and not name.startswith("_")
+    for name, method in inspect.getmembers(Environment, inspect.iscoroutinefunction)
+    if not name.startswith("_")
 }
 
 Call = Callable[[str, Json], Awaitable[Any]]

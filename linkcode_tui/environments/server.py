@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from linkcode_tui.agents.descendants import descends_from_agent
+from linkcode_tui.agents.descendants import inherited_tag
 from linkcode_tui.environments.clients import Client, Clients
 from linkcode_tui.environments.operations import OPERATIONS, decode, encode
 from linkcode_tui.model.errors import LinkCodeError
@@ -20,7 +20,7 @@ REFUSED = 1
 _MACOS_LOCAL_PEERPID = (0, 2)
 
 
-def _peer_pid(connection: socket.socket) -> int | None:
+def peer_pid(connection: socket.socket) -> int | None:
     """None for another user's process. On macOS the folder's mode alone keeps those out."""
     if sys.platform == "darwin":
         return connection.getsockopt(*_MACOS_LOCAL_PEERPID)
@@ -33,9 +33,9 @@ async def serve_connection(
     clients: Clients, tag: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
     try:
-        if (pid := _peer_pid(writer.get_extra_info("socket"))) is None:
+        if (pid := peer_pid(writer.get_extra_info("socket"))) is None:
             return
-        client = clients.admit(is_agent=descends_from_agent(pid, tag))
+        client = clients.admit(is_agent=inherited_tag(pid, tag) is not None)
         peer = Peer(writer.write, lambda method, params: _carry_out(client, method, params))
         try:
             await peer.run(read_messages(reader))

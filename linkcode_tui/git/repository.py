@@ -43,9 +43,12 @@ def project_of(url: str) -> str | None:
     return f"{match[1] or match[2]}/{path}".lower()
 
 
+async def remote_project(directory: str) -> str | None:
+    return project_of(await _ask(directory, "ls-remote", "--get-url") or "")
+
+
 async def project_identity(directory: str) -> str | None:
     """The remote and the place within the checkout, which hold on every machine."""
-    url = await _ask(directory, "ls-remote", "--get-url")
-    if url is None or (project := project_of(url)) is None:
+    if (project := await remote_project(directory)) is None:
         return None
     return f"{project}/{await _ask(directory, 'rev-parse', '--show-prefix') or ''}".rstrip("/")

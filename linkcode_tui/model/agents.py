@@ -10,6 +10,7 @@ class AgentInfo(Value):
     can_steer: bool = False
     can_sign_in: bool = False
     can_fork: bool = False
+    can_title: bool = False
     can_open_cli: bool = False
     can_stop_tasks: bool = False
     takes_key: bool = False

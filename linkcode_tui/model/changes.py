@@ -25,6 +25,8 @@ class Overview(Value):
     config_file: str = ""
     config_error: str | None = None
     storage_error: str | None = None
+    announcement: str | None = None
+    """Something to be said once."""
 
 
 class Appended(Value):

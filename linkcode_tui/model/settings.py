@@ -48,6 +48,13 @@ class Settings(Value):
     stop_idle_minutes: float = Field(
         default=30, ge=0, le=525_600, description="Stop idle agents after, in minutes (0: never)"
     )
+    settle_after_days: float = Field(
+        default=3, ge=0, le=36_500, description="Settle inactive threads after, in days (0: never)"
+    )
+    settle_on_merge: bool = Field(default=True, description="Settle when the pull request merges")
+    settle_on_close: bool = Field(default=True, description="Settle when the pull request closes")
+    generate_titles: bool = Field(default=True, description="Have agents title new threads")
+    group_by_workspace: bool = Field(default=False, description="Group threads by workspace")
     notify_command: Command | None = Field(
         default=None, description="Command run for alerts when no window is open"
     )

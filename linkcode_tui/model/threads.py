@@ -1,8 +1,10 @@
 """Threads and the workspaces they run in."""
 
+from fractions import Fraction
 from typing import Literal
 
 from linkcode_tui.model.base import Value
+from linkcode_tui.model.pull_requests import PullRequest
 from linkcode_tui.model.requests import Request
 from linkcode_tui.model.selection import Selection
 
@@ -58,9 +60,18 @@ class Thread(Value):
     """Recent message ids, so that a message repeated after a dropped link is sent once."""
     usage: Usage = Usage()
     background_tasks: int = 0
-    pinned: bool = False
+    pin_rank: Fraction | None = None
+    """Its place among the pinned. There is always room between two fractions."""
     settled: bool = False
-    pull_request: str | None = None
+    kept_active: bool = False
+    """The user un-settled it, and nothing has happened since."""
+    resumed_at: float = 0
+    """When the user last took the work up."""
+    pull_request: PullRequest | None = None
+    unlinked_url: str | None = None
+    """A pull request that the branch must not bring back."""
+    title_is_provisional: bool = False
+    is_titling: bool = False
     interrupted: bool = False
     """The last turn was cut short by the user or by the host's end."""
     hit_limit: bool = False
@@ -97,6 +108,13 @@ class Workspace(Value):
     remote: str | None = None
     """The git remote in a form that is the same on every machine."""
     default_models: dict[str, str] = {}
+
+
+def rank_between(above: Fraction | None, below: Fraction | None) -> Fraction:
+    """A pin's rank. None stands for an end of the list."""
+    if above is None:
+        return Fraction(0) if below is None else below - 1
+    return above + 1 if below is None else (above + below) / 2
 
 
 def status_of(process: ProcessState, *, in_turn: bool, pending_requests: int) -> Status:

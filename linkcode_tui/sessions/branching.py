@@ -1,9 +1,11 @@
 """Going on with a thread's conversation in a copy, or in another directory."""
 
+import asyncio
 import time
 import uuid
 
-from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.agents.base import Variables
+from linkcode_tui.model.errors import DirectoryGone, LinkCodeError
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.sessions.manager import Manager
 from linkcode_tui.sessions.session import Session
@@ -21,7 +23,36 @@ def _as_copy(manager: Manager, thread: Thread) -> Thread:
     return thread.but(history_id=None, forked_from=source, synced_at=time.time(), synced_offset=0)
 
 
-def fork(manager: Manager, original: Thread) -> Session:
+async def fork(manager: Manager, original: Session, variables: Variables) -> Session:
+    """The agent's history is copied at once, so that it ends where the conversation does."""
+    async with original.in_order:
+        session = _fork_conversation(manager, original.thread)
+        try:
+            await _copy_history(manager, session, variables)
+        except DirectoryGone:
+            pass  # The original cannot go on there either.
+        except BaseException:
+            await manager.close_thread(session.thread.id)
+            raise
+    return session
+
+
+async def _copy_history(manager: Manager, session: Session, variables: Variables) -> None:
+    if (source := session.thread.forked_from) is None:
+        return
+    adapter = manager.configuration.adapter(session.thread.agent)
+    try:
+        copy_id = await asyncio.to_thread(adapter.copy_history, source, variables)
+    except OSError as error:
+        raise LinkCodeError(f"Cannot copy the conversation: {error}.") from error
+    if copy_id:
+        session.state.update(history_id=copy_id, forked_from=None)
+    else:
+        await session.lifecycle.start(variables)
+    manager.records.save()
+
+
+def _fork_conversation(manager: Manager, original: Thread) -> Session:
     copy, now = _as_copy(manager, original), time.time()
     kept = {
         "agent",

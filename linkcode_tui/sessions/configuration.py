@@ -30,7 +30,7 @@ class Configuration:
         self.api_keys: dict[str, str] = {}
         self.adapters = adapters_for(self.settings)
         self.error: LinkCodeError | None = None
-        self._ever_loaded = False
+        self.ever_loaded = False
         self.reload()
 
     def reload(self) -> None:
@@ -43,7 +43,7 @@ class Configuration:
             self.error = error
         else:
             self.settings, self.adapters = settings, adapters_for(settings)
-            self.error, self._ever_loaded = None, True
+            self.error, self.ever_loaded = None, True
         if before != (self.settings, self.api_keys, str(self.error)):
             self._records.overview_changed()
 
@@ -78,7 +78,7 @@ class Configuration:
         self.reload()
 
     def adapter(self, name: str) -> Adapter:
-        if self.error and not (self._ever_loaded and name in self.adapters):
+        if self.error and not (self.ever_loaded and name in self.adapters):
             raise LinkCodeError(self.error.message, self.error.hint)
         if name not in self.adapters:
             raise LinkCodeError(

@@ -7,7 +7,9 @@ from linkcode_tui.sessions.records import Records
 
 
 class Conversation:
-    def __init__(self, thread_id: str, records: Records) -> None:
+    def __init__(self, thread_id: str, records: Records, *, is_searchable: bool) -> None:
+        self._is_searchable = is_searchable
+        self._unindexed_from: int | None = None
         self._thread_id = thread_id
         self._records = records
         self.count = records.database.item_count(thread_id)
@@ -22,6 +24,8 @@ class Conversation:
 
     def replace(self, index: int, item: Item) -> None:
         if index not in self._recent or self._read(index) != item:
+            if index == self.count and self._unindexed_from is None:
+                self._unindexed_from = index
             self._recent[index] = item
             self.count = max(self.count, index + 1)
             self._records.put_item(self._thread_id, index, self._read)
@@ -48,8 +52,23 @@ class Conversation:
             if _is_open(item):
                 self.replace(index, item.but(status="cancelled"))
 
+    def index_what_was_said(self, *, turn_is_over: bool) -> None:
+        """The user's messages, and each reply that no tool call or other reply follows."""
+        if not self._is_searchable or self._unindexed_from is None:
+            return
+        said, ends_turn = [], turn_is_over
+        for index, item in reversed(self.items(self._unindexed_from, self.count).items()):
+            if item.kind == "user" or (item.kind == "assistant" and ends_turn):
+                said.append((index, item.text))
+            if item.kind in ("user", "assistant", "tool"):
+                ends_turn = item.kind == "user"
+        for index, text in reversed(said):
+            self._records.make_searchable(self._thread_id, index, text)
+        self._unindexed_from = None if turn_is_over else self.count
+
     def save_and_forget(self, *, keep_open_calls: bool = False) -> None:
         """Free the memory, and the keys, of what is now safe on disk."""
+        self.index_what_was_said(turn_is_over=True)
         kept = {i: item for i, item in self._recent.items() if keep_open_calls and _is_open(item)}
         self._indexes = {key: index for key, index in self._indexes.items() if index in kept}
         self._records.try_to_save()

@@ -6,13 +6,16 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from linkcode_tui.git.repository import listed_files
+from linkcode_tui.model.errors import LinkCodeError
 
 MOST_FILES = 500_000
 MOST_CANDIDATES = 3_000
 MOST_RESULTS = 50
 FRESH_SECONDS = 10
+PREVIEW_BYTES = 12_000
 
 
 class FileIndex:
@@ -62,6 +65,18 @@ class Files:
             self._directory, self._built_at = directory, time.monotonic()
             self._index = asyncio.create_task(self._build(directory))
         return (await asyncio.shield(self._index)).search(query)
+
+    @staticmethod
+    def start_of(directory: str, path: str) -> str:
+        """Enough of a file for a preview. Blocks."""
+        try:
+            if not (file := Path(directory, path)).is_file():
+                raise LinkCodeError(f"{path} is not a file.")
+            with file.open("rb") as content:
+                start = content.read(PREVIEW_BYTES)
+        except OSError as error:
+            raise LinkCodeError(f"Cannot read {path}: {error.strerror}.") from error
+        return "(A binary file)" if b"\0" in start else start.decode("utf-8-sig", "replace")
 
     async def _build(self, directory: str) -> FileIndex:
         def index() -> FileIndex:

@@ -92,6 +92,7 @@ class Histories:
                 imported_from=history_id,
                 created_at=entry.updated_at or time.time(),
                 active_at=time.time(),
+                resumed_at=time.time(),
             )
             session = self._manager.add(thread)
             try:
@@ -121,7 +122,8 @@ class Histories:
                 if entry and entry.updated_at > known and not thread.in_turn:
                     self._checked[thread.id] = entry.updated_at
                     if await self._replay(session, entry, variables):
-                        session.state.update(active_at=time.time(), unread=True)
+                        session.state.note_activity()
+                        session.state.update(unread=True)
                         await session.stop()  # a running agent would not know of those turns
         except (LinkCodeError, OSError) as error:
             log.warning("Could not catch up with %s: %s", thread.history_id, error)

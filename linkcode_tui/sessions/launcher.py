@@ -4,13 +4,15 @@ import asyncio
 import contextlib
 import logging
 import os
+import sys
 import tempfile
 import uuid
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 
+from linkcode_tui.agents import tool_relay
 from linkcode_tui.agents.base import Adapter, Connection, Launch, Listener, Variables
-from linkcode_tui.agents.descendants import is_someone_elses
+from linkcode_tui.agents.descendants import inherited_tag, is_someone_elses
 from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.watchdog import Watchdog
@@ -46,10 +48,13 @@ class RunningAgent:
 
 
 class Launcher:
-    def __init__(self, configuration: Configuration, database: Database, tag: str) -> None:
+    def __init__(
+        self, configuration: Configuration, database: Database, tag: str, tools_address: str
+    ) -> None:
         self._configuration = configuration
         self._database = database
         self._tag = tag
+        self._tools_command = (sys.executable, "-IS", tool_relay.__file__, tools_address)
         self._watchdog: Watchdog | None = None
 
     def close(self) -> None:
@@ -62,6 +67,10 @@ class Launcher:
         report = await asyncio.to_thread(adapter.trust_report, thread.directory, variables)
         trusted = self._database.note("trust", f"{thread.agent}:{thread.directory}")
         return None if report.digest in ("", trusted) else report
+
+    def thread_of_process(self, pid: int) -> str | None:
+        """The thread whose agent it descends from."""
+        return (inherited_tag(pid, self._tag) or "").partition(":")[2] or None
 
     def trust(self, thread: Thread, digest: str) -> None:
         self._database.save_note("trust", f"{thread.agent}:{thread.directory}", digest)
@@ -140,9 +149,10 @@ class Launcher:
             history_id,
             fork=history_id != thread.history_id,
             api_key=self._configuration.api_keys.get(thread.agent),
+            tools_command=self._tools_command,
             todos=self._database.last_todos(thread.id) if history_id else (),
         )
-        process = await self._spawn_agent(adapter, launch)
+        process = await self._spawn_agent(adapter, launch, thread.id)
         try:
             return await _shake_hands(adapter, process, launch, listener)
         except BaseException:
@@ -150,19 +160,28 @@ class Launcher:
             raise
 
     async def spawn(
-        self, command: Sequence[str], directory: str, variables: Variables, secret: str = ""
+        self,
+        command: Sequence[str],
+        directory: str,
+        variables: Variables,
+        secret: str = "",
+        thread_id: str = "",
     ) -> AgentProcess:
         """A process whose life, and its descendants', is tied to this host's."""
         self._watchdog = self._watchdog or Watchdog(self._tag)
-        tag = f"{self._tag}-{uuid.uuid4().hex}"
+        tag = f"{self._tag}-{uuid.uuid4().hex}:{thread_id}"
         try:
             return await AgentProcess.spawn(command, directory, variables, tag, secret)
         except (OSError, ValueError) as error:
             raise LinkCodeError(f"Cannot start {command[0]} in {directory}: {error}.") from error
 
-    async def _spawn_agent(self, adapter: Adapter, launch: Launch) -> AgentProcess:
+    async def _spawn_agent(
+        self, adapter: Adapter, launch: Launch, thread_id: str = ""
+    ) -> AgentProcess:
         command = await asyncio.to_thread(adapter.command, launch)
-        return await self.spawn(command, launch.directory, launch.variables, launch.api_key or "")
+        return await self.spawn(
+            command, launch.directory, launch.variables, launch.api_key or "", thread_id
+        )
 
 
 async def _shake_hands(

@@ -6,6 +6,7 @@ import os
 import time
 import uuid
 from pathlib import Path
+from typing import Any
 
 from linkcode_tui.agents.events import TurnEnded
 from linkcode_tui.model.changes import Overview
@@ -24,16 +25,18 @@ from linkcode_tui.store.uploads import Uploads
 
 
 class Manager:
-    def __init__(self, paths: Paths, tag: str) -> None:
+    def __init__(self, paths: Paths, tag: str, tools_address: str) -> None:
         """`tag` marks the processes that this manager starts."""
         self.database = Database(paths.database)
         self.records = Records(self.database)
         self.configuration = Configuration(paths, self.records)
         self.workspaces = Workspaces(self.records)
-        self.launcher = Launcher(self.configuration, self.database, tag)
+        self.launcher = Launcher(self.configuration, self.database, tag, tools_address)
+        self.is_closed = False
+        self._announcement: str | None = None
         self._sessions: dict[str, Session] = {}
         for thread in list(self.records.threads.values()):
-            if thread.status != "stopped" or thread.background_tasks:
+            if thread.status != "stopped" or thread.background_tasks or thread.is_titling:
                 self._recover(thread)
         self.uploads = Uploads(paths.uploads)
         queued = (message for thread in self.records.threads.values() for message in thread.queue)
@@ -47,7 +50,7 @@ class Manager:
             state.end_turn(TurnEnded("interrupted", "Interrupted: LinkCode ended.", RESUME_HINT))
         state.stop_tasks(lambda task: True)
         state.conversation.cancel_open_calls(thread.turn_first_item)
-        state.set_process("absent")
+        state.update(is_titling=False)
 
     @property
     def live_sessions(self) -> list[Session]:
@@ -63,12 +66,35 @@ class Manager:
             config_file=str(configuration.paths.config_file),
             config_error=str(configuration.error) if configuration.error else None,
             storage_error=self.records.storage_error,
+            announcement=self._announcement,
         )
+
+    def announce_once(self, text: str) -> None:
+        if text != self._announcement and not self.database.note("announced", text):
+            self._announcement = text
+            self.records.overview_changed()
+
+    def announced(self, text: str) -> None:
+        self.database.save_note("announced", text, "yes")
+        self._announcement = None
+        self.records.overview_changed()
+
+    def thread(self, thread_id: str) -> Thread:
+        if (thread := self.records.threads.get(thread_id)) is None:
+            raise LinkCodeError("That thread has been closed.")
+        return thread
+
+    def change(self, thread_id: str, **changes: Any) -> None:
+        """Without making a session for it, since this may be done to thousands."""
+        thread = self.thread(thread_id)
+        if session := self._sessions.get(thread_id):
+            session.state.update(**changes)
+        elif (changed := thread.but(**changes)) != thread:
+            self.records.put_thread(changed)
 
     def session(self, thread_id: str) -> Session:
         if thread_id not in self._sessions:
-            if (thread := self.records.threads.get(thread_id)) is None:
-                raise LinkCodeError("That thread has been closed.")
+            thread = self.thread(thread_id)
             session = Session(thread, self.records, self.configuration, self.launcher)
             self._sessions[thread_id] = session
         return self._sessions[thread_id]
@@ -158,6 +184,7 @@ class Manager:
     async def shut_down(self) -> None:
         await asyncio.gather(*(session.stop() for session in self.live_sessions))
         self.records.try_to_save()
+        self.is_closed = True
         self.launcher.close()
         self.database.close()
 

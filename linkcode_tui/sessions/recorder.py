@@ -25,7 +25,9 @@ class Recorder:
     def conversation(self, task_id: str | None = None) -> Conversation:
         if task_id not in self._conversations:
             own_id = conversation_id(self._thread_id, task_id)
-            self._conversations[task_id] = Conversation(own_id, self._records)
+            self._conversations[task_id] = Conversation(
+                own_id, self._records, is_searchable=not task_id
+            )
         return self._conversations[task_id]
 
     def record(self, event: events.Event, now: float, task_id: str | None = None) -> None:

@@ -35,6 +35,7 @@ class Records:
         # Read only when saved, so that a streaming message is not joined for every chunk.
         self._unsaved_items: dict[tuple[str, int], Callable[[int], Item]] = {}
         self._unsaved_tasks: dict[tuple[str, str], Task] = {}
+        self._unindexed: list[tuple[str, int, str]] = []
         self._timer: asyncio.TimerHandle | None = None
 
     def put_thread(self, thread: Thread) -> None:
@@ -61,6 +62,10 @@ class Records:
         for observer in self.observers:
             observer.item_changed(thread_id, index, only_grew=only_grew)
 
+    def make_searchable(self, thread_id: str, index: int, text: str) -> None:
+        self._unindexed.append((thread_id, index, text))
+        self._save_soon()
+
     def put_task(self, thread_id: str, task: Task) -> None:
         self._unsaved_tasks[thread_id, task.id] = task
         self._save_soon()
@@ -84,6 +89,7 @@ class Records:
                 [self.threads[thread_id] for thread_id in self._unsaved_threads],
                 {place: read(place[1]) for place, read in self._unsaved_items.items()},
                 [(thread_id, task) for (thread_id, _), task in self._unsaved_tasks.items()],
+                self._unindexed,
             )
         except LinkCodeError as error:
             self._set_storage_error(str(error))
@@ -92,6 +98,7 @@ class Records:
         self._unsaved_threads.clear()
         self._unsaved_items.clear()
         self._unsaved_tasks.clear()
+        self._unindexed.clear()
         self._set_storage_error(None)
 
     def try_to_save(self) -> None:

@@ -45,6 +45,7 @@ class IntoThread:
             self._recorder.record(events.TaskChanged(task.id, "stopped"), self.latest)
         conversation = self._recorder.conversation()
         conversation.cancel_open_calls(conversation.count)
+        conversation.index_what_was_said(turn_is_over=True)
 
     def _begin_turn(self) -> None:
         conversation = self._recorder.conversation()

@@ -10,7 +10,6 @@ from linkcode_tui.git.repository import current_branch
 from linkcode_tui.model.errors import Disconnected, LinkCodeError, Rejected
 from linkcode_tui.model.requests import Answer, Request
 from linkcode_tui.model.selection import Setting
-from linkcode_tui.model.text import one_line
 from linkcode_tui.model.threads import MESSAGE_LIMIT, QUEUE_LIMIT, QueuedMessage, Thread
 from linkcode_tui.sessions.configuration import Configuration
 from linkcode_tui.sessions.launcher import Launcher, RunningAgent
@@ -18,10 +17,10 @@ from linkcode_tui.sessions.lifecycle import Lifecycle
 from linkcode_tui.sessions.records import Records
 from linkcode_tui.sessions.shell import Shells, shell_command
 from linkcode_tui.sessions.state import ThreadState
+from linkcode_tui.sessions.titles import Titles
 from linkcode_tui.store.uploads import Uploads
 from linkcode_tui.wire.tasks import Tasks
 
-PROVISIONAL_TITLE_LENGTH = 60
 REMEMBERED_MESSAGE_IDS = 8
 
 
@@ -36,6 +35,7 @@ class Session:
         self.lifecycle = Lifecycle(self.state, launcher, self, self._started)
         # Keeps messages in order, and behind any switch of policy made before them.
         self.in_order = asyncio.Lock()
+        self.titles = Titles(self.state)
         self.shells = Shells(self.state)
         self._uploads = Uploads(configuration.paths.uploads)
         self._tasks = Tasks()
@@ -58,10 +58,8 @@ class Session:
         async with self.in_order:
             if message.id in self.thread.accepted_ids:
                 return
-            if self.thread.is_draft or not self.lifecycle.agent:  # a draft was warmed a while ago
+            if not self.state.in_turn:  # also for a running agent, which may reload its settings
                 await self._launcher.check(self.thread, variables)
-            elif not self.state.in_turn:
-                await self._launcher.require_sole_writer(self.thread, variables)
             if self.thread.id not in self._records.threads:
                 raise LinkCodeError("That thread has been closed.")
             if len(self.thread.queue) >= QUEUE_LIMIT:
@@ -107,6 +105,7 @@ class Session:
 
     def stop(self) -> Awaitable[object]:
         self._first_when_ready = None
+        self.titles.cancel()
         return asyncio.gather(self.lifecycle.stop(), self.shells.stop())
 
     async def stop_task(self, task_id: str) -> None:
@@ -116,11 +115,13 @@ class Session:
             await agent.connection.stop_task(task_id)
 
     async def interrupt(self) -> None:
-        await self.shells.stop()
+        """The user's own shell commands end only when the agent has nothing to end."""
         if self.state.process == "starting":
             await self.stop()
-        elif agent := self.lifecycle.agent:
+        elif self.state.in_turn and (agent := self.lifecycle.agent):
             await agent.connection.interrupt()
+        else:
+            await self.shells.stop()
 
     async def select(self, setting: Setting, value: str, variables: Variables) -> None:
         async with self.in_order:
@@ -145,6 +146,16 @@ class Session:
                 self.state.update(chosen=self.thread.chosen.but(**{setting: value}))
             self._records.try_to_save()
 
+    async def retitle(self, variables: Variables) -> None:
+        async def ask(conversation: str) -> str:
+            return await (await self.lifecycle.start(variables)).connection.title_for(conversation)
+
+        if not (info := self._configuration.adapter(self.thread.agent).info).can_title:
+            raise LinkCodeError(f"{info.label} cannot be asked for a title.", "Rename the thread.")
+        await asyncio.wait([generating := self.titles.generate(ask)])
+        if not generating.cancelled() and (failure := generating.result()):
+            raise failure
+
     async def refresh_branch(self) -> None:
         self.state.update(branch=await current_branch(self.thread.directory))
 
@@ -152,6 +163,11 @@ class Session:
         if isinstance(event, events.TurnEnded):
             self._turn_ended(event)
             return
+        if (
+            isinstance(event, events.TitleSuggested)
+            and self._configuration.settings.generate_titles
+        ):
+            self.titles.suggest(event.title)
         self.state.apply(event)
         with contextlib.suppress(LinkCodeError):  # these are only caches
             if isinstance(event, events.Configured):
@@ -165,8 +181,9 @@ class Session:
         return await self.state.requests.ask(request.but(asker=asker))
 
     def _begin(self, first_words: str) -> None:
-        title = self.thread.title or one_line(first_words, PROVISIONAL_TITLE_LENGTH)
-        self.state.update(is_draft=False, title=title)
+        self.titles.begin_with(first_words)
+        self.state.update(is_draft=False)
+        self.state.note_activity()
 
     def _deliver(self, agent: RunningAgent, message: QueuedMessage) -> None:
         async def write() -> None:
@@ -185,6 +202,12 @@ class Session:
         self.state.add_prompt(message.text)
         self._records.try_to_save()
         self._tasks.start(write())
+        wants_title = (
+            self.thread.title_is_provisional and self._configuration.settings.generate_titles
+        )
+        is_first = self.thread.history_id is None and not self.thread.is_titling
+        if wants_title and is_first and agent.adapter.titles_on_request:
+            self.titles.generate(agent.connection.title_for)
 
     def _turn_ended(self, ending: events.TurnEnded) -> None:
         if self.lifecycle.agent is None or not self.state.in_turn:

@@ -31,6 +31,8 @@ class ThreadState:
         requests = self.requests.pending
         status = status_of(self.process, in_turn=self.in_turn, pending_requests=len(requests))
         thread = self.thread.but(status=status, requests=requests, **changes)
+        if requests and not self.thread.requests:  # a settled thread must not ask unseen
+            thread = thread.but(settled=False)
         if thread != self.thread and thread.id in self._records.threads:
             self.thread = thread
             self._records.put_thread(thread)
@@ -54,11 +56,18 @@ class ThreadState:
                 turn_first_item=first,
                 error=None,
                 hit_limit=False,
+                kept_active=False,
             )
 
     def add_prompt(self, text: str) -> None:
         self.begin_turn()
         self.conversation.put(Message(kind="user", text=text))
+        self.conversation.index_what_was_said(turn_is_over=False)
+
+    def note_activity(self) -> None:
+        """The user took the work up, here or in the agent's own app."""
+        now = time.time()
+        self.update(active_at=now, resumed_at=now, settled=False, kept_active=False)
 
     def add_notice(self, text: str, hint: str = "") -> None:
         if not self.thread.is_draft:

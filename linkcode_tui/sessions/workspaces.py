@@ -11,6 +11,7 @@ from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import visible
 from linkcode_tui.model.threads import Workspace
 from linkcode_tui.sessions.records import Records
+from linkcode_tui.sessions.titles import checked_name
 
 COMPLETION_LIMIT = 200
 
@@ -76,6 +77,9 @@ class Workspaces:
         self._known[directory] = workspace
         self._records.overview_changed()
         return workspace
+
+    def rename(self, directory: str, name: str) -> None:
+        self.change(directory, name=checked_name(name))
 
     def set_default_model(self, directory: str, agent: str, model: str | None) -> None:
         models = {**self._get(directory).default_models, agent: model}

@@ -13,8 +13,9 @@ from linkcode_tui.model.rules import Rule
 from linkcode_tui.model.tasks import Task
 from linkcode_tui.model.threads import Thread, Workspace
 from linkcode_tui.store.schema import open_database, unusable
+from linkcode_tui.store.search import add_to_index, drop_from_index, indexed
 
-Topic = Literal["draft", "trust", "pick", "catalog", "viewed", "commands"]
+Topic = Literal["draft", "trust", "pick", "catalog", "viewed", "commands", "announced"]
 
 # A task's conversation is stored under THREAD/TASK, and 0 is the character after the slash.
 _OF_THREAD_OR_ITS_TASKS = "thread_id = :id OR thread_id BETWEEN :id || '/' AND :id || '0'"
@@ -51,6 +52,7 @@ class Database:
         threads: Iterable[Thread],
         items: Mapping[tuple[str, int], Item],
         tasks: Iterable[tuple[str, Task]] = (),
+        searchable: Iterable[tuple[str, int, str]] = (),
     ) -> None:
         with self._transaction() as connection:
             connection.executemany(
@@ -66,6 +68,7 @@ class Database:
                 "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?)",
                 ((thread_id, task.id, task.model_dump_json()) for thread_id, task in tasks),
             )
+            add_to_index(connection, searchable)
 
     def close_thread(self, thread_id: str) -> None:
         """The thread's row stays, as the record of where the agent keeps its history."""
@@ -78,6 +81,7 @@ class Database:
                 "DELETE FROM notes WHERE topic = 'draft' AND key = :id",
             ):
                 connection.execute(statement, {"id": thread_id})
+            drop_from_index(connection, thread_id)
 
     def copy_conversation(self, thread_id: str, new_id: str) -> None:
         with self._transaction() as connection:
@@ -88,6 +92,8 @@ class Database:
                 "INSERT INTO tasks SELECT :new, id, data FROM tasks WHERE thread_id = :id",
             ):
                 connection.execute(statement, {"id": thread_id, "new": new_id})
+            messages = indexed(connection, thread_id)
+            add_to_index(connection, ((new_id, position, text) for _, position, text in messages))
 
     def tasks(self, thread_id: str) -> list[Task]:
         rows = self._run("SELECT data FROM tasks WHERE thread_id = ?", thread_id)

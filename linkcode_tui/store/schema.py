@@ -25,6 +25,16 @@ MIGRATIONS = (
     CREATE TABLE tasks (
         thread_id TEXT NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (thread_id, id)
     );
+    CREATE TABLE said (
+        id INTEGER PRIMARY KEY,
+        thread_id TEXT NOT NULL,
+        position INTEGER NOT NULL,
+        folded TEXT NOT NULL,
+        UNIQUE (thread_id, position)
+    );
+    CREATE VIRTUAL TABLE said_index USING fts5(
+        text, content = '', detail = none, columnsize = 0, tokenize = 'trigram case_sensitive 1'
+    );
     CREATE TABLE rules (
         id TEXT PRIMARY KEY, directory TEXT NOT NULL, thread_id TEXT, data TEXT NOT NULL
     );

@@ -9,8 +9,10 @@ from linkcode_tui.ui.attention import Attention
 from linkcode_tui.ui.chrome import Chrome
 from linkcode_tui.ui.keymap import COMMANDS
 from linkcode_tui.ui.navigation import Navigation
+from linkcode_tui.ui.notices import Notices
 from linkcode_tui.ui.preferences import Preferences
 from linkcode_tui.ui.reader import Reader
+from linkcode_tui.ui.thread_list import ThreadList
 from linkcode_tui.ui.window import Window
 
 if TYPE_CHECKING:
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
 COMMAND_MODULES = (
     "messages",
     "threads",
+    "organising",
+    "pull_requests",
+    "searching",
     "selection",
     "approvals",
     "history",
@@ -28,6 +33,7 @@ COMMAND_MODULES = (
     "tasks",
     "workspaces",
     "settings",
+    "keybindings",
     "environments",
     "palette",
     "general",
@@ -41,6 +47,6 @@ for _command in sorted(COMMANDS.values(), key=lambda found: _modules.index(found
 
 def assemble(app: LinkCodeApp) -> Window:
     window = Window(app)
-    features = (Preferences, Navigation, Reader, Attention, Chrome)
+    features = (Preferences, Navigation, Reader, Attention, ThreadList, Notices, Chrome)
     window.features = [feature(window) for feature in features]
     return window

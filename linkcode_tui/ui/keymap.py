@@ -110,16 +110,37 @@ class Keymap:
             for id, declared in COMMANDS.items()
         }
         # A key that the user gave to one command is taken from the others.
-        ordered = sorted(COMMANDS.values(), key=lambda declared: declared.id in overrides)
-        self._bound = {
-            (found.scope, key): found for found in ordered for key in self.keys[found.id]
-        }
+        self._bound: dict[tuple[Scope, str], list[Command]] = {}
+        for found in sorted(COMMANDS.values(), key=lambda it: it.id not in overrides):
+            for key in self.keys[found.id]:
+                self._bound.setdefault((found.scope, key), []).append(found)
 
-    def find(self, key: str, scope: Scope) -> Command | None:
-        return self._bound.get((scope, key)) or self._bound.get(("anywhere", key))
+    def find(self, key: str, scope: Scope, window: Window) -> Command | None:
+        """Opposites such as Pin and Unpin share a key, which runs the one that applies."""
+        if not (bound := self._bound.get((scope, key)) or self._bound.get(("anywhere", key))):
+            return None
+        applicable = (it for it in bound if _are_paired(it, bound[0], key))
+        return next((it for it in applicable if it.unavailable(window) is None), bound[0])
+
+    def rivals(self, command: Command, key: str) -> list[Command]:
+        """The other commands that have this key where this one would want it."""
+        return [
+            other
+            for other in COMMANDS.values()
+            if key in self.keys[other.id] and not _are_paired(command, other, key)
+            if "anywhere" in (command.scope, other.scope) or command.scope == other.scope
+        ]
+
+    def conflicts(self, command: Command) -> list[Command]:
+        return [rival for key in self.keys[command.id] for rival in self.rivals(command, key)]
 
     def label(self, command_id: str) -> str:
         return next(map(key_label, self.keys[command_id]), "")
+
+
+def _are_paired(one: Command, other: Command, key: str) -> bool:
+    """Whether they share this key by design."""
+    return one is other or (key in one.keys and key in other.keys)
 
 
 def _normal(key: str) -> str:

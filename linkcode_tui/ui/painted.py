@@ -1,6 +1,7 @@
 """Widgets that draw their own rows, and repaint only those that changed."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, cast
 
 from rich.segment import Segment
@@ -13,6 +14,7 @@ from linkcode_tui.ui.lines import Runs, spread, tinted
 from linkcode_tui.ui.look import Look
 
 WHEEL_LINES = 3
+RIGHT_BUTTON = 3
 
 
 class _HasLook(Protocol):
@@ -83,8 +85,6 @@ class Bar(Painted):
 class RowList(Painted):
     """A scrolling list with a cursor. Only the entries in view are drawn."""
 
-    ENTRY_HEIGHT = 1
-
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
         self.cursor: int | None = 0
@@ -101,31 +101,56 @@ class RowList(Painted):
     def clicked(self, index: int) -> None:
         raise NotImplementedError
 
+    def height_of(self, index: int) -> int:
+        return 1
+
+    def is_selectable(self, index: int) -> bool:
+        return True
+
     @property
     def page(self) -> int:
-        return max(1, self.size.height // self.ENTRY_HEIGHT)
+        return max(1, self.size.height // self.height_of(self.count - 1))
 
-    def move_to(self, index: int) -> None:
-        self.cursor = index = max(0, min(index, self.count - 1))
-        self._top = max(min(self._top, index), index - self.page + 1) if self.size.height else 0
+    def _top_for(self, last: int) -> int:
+        """The first entry in view when this one is the last."""
+        top, room = last, self.size.height - self.height_of(last)
+        while top > 0 and (room := room - self.height_of(top - 1)) >= 0:
+            top -= 1
+        return top
+
+    def move_to(self, index: int, direction: int = 1) -> None:
+        index = max(0, min(index, self.count - 1))
+        onward = range(index, self.count) if direction > 0 else ()
+        nearest = itertools.chain(onward, range(index, 0, -1))
+        self.cursor = index = next(filter(self.is_selectable, nearest), 0)
+        heading = index > 0 and not self.is_selectable(index - 1)
+        self._top = min(self._top, index - heading)
+        self._top = max(self._top, self._top_for(index)) if self.size.height else 0
         self.redraw()
 
     def move(self, step: int) -> None:
-        self.move_to(0 if self.cursor is None else self.cursor + step)
+        self.move_to(0 if self.cursor is None else self.cursor + step, step)
 
     def scroll_lines(self, lines: int) -> None:
-        self._top += int(lines / self.ENTRY_HEIGHT)
+        self._top += int(lines / self.height_of(self.count - 1))
         self.redraw()
+
+    def _in_view(self) -> Iterator[int]:
+        """For each row, the entry that it belongs to."""
+        rows = (i for i in range(self._top, self.count) for _ in range(self.height_of(i)))
+        return itertools.islice(rows, self.size.height)
 
     def draw(self, width: int, height: int) -> list[Strip]:
         look, rows = self.look, []
-        self._top = max(0, min(self._top, self.count - self.page))
+        self._top = max(0, min(self._top, self._top_for(self.count - 1)))
         blank = Segment(" ", look.text)
-        for index in range(self._top, min(self.count, self._top + self.page + 1)):
-            selected = index == self.cursor
-            for number, (left, right) in enumerate(self.entry(index)):
-                mark = Segment("> " if selected and not number else "  ", look.accent)
-                row = spread([mark, *left], [*right, blank], width, blank)
+        for index in dict.fromkeys(self._in_view()):
+            selected = is_marked = index == self.cursor
+            for left, right in self.entry(index):
+                mark = Segment("> " if is_marked and left else "  ", look.accent)
+                is_marked = is_marked and not left
+                lead = mark if self.is_selectable(index) else blank
+                row = spread([lead, *left], [*right, blank], width, blank)
                 rows.append(Strip(tinted(row, look.raised), width) if selected and left else row)
         return rows
 
@@ -133,7 +158,10 @@ class RowList(Painted):
         if self.cursor is not None:
             self.move_to(self.cursor)
 
-    def on_click(self, event: events.Click) -> None:
+    def index_at(self, event: events.MouseEvent) -> int | None:
         offset = event.get_content_offset(self)
-        if offset is not None and (index := self._top + offset.y // self.ENTRY_HEIGHT) < self.count:
+        return None if offset is None else dict(enumerate(self._in_view())).get(offset.y)
+
+    def on_click(self, event: events.Click) -> None:
+        if (index := self.index_at(event)) is not None:
             self.clicked(index)

@@ -117,7 +117,7 @@ class Reader(Feature):
         for command_id, words in _FIRST_STEPS.items():
             key = Segment(f"{window.keymap.label(command_id):7}", look.accent)
             rows += hang(wrap([Segment(words, look.muted)], room - 7), [key])
-        if not window.screen.sidebar.threads and ref.agent and ref.agent.can_sign_in:
+        if window.screen.sidebar.count == 1 and ref.agent and ref.agent.can_sign_in:
             note = (
                 f"{ref.agent_label} uses your existing login. If you have none, choose Sign in,"
                 " or paste an API key in Settings → Agents."

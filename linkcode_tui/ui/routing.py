@@ -6,7 +6,8 @@ import os
 from textual import events
 
 from linkcode_tui.model.images import mention, pasted_image
-from linkcode_tui.ui.dialogs.base import Dialog
+from linkcode_tui.model.search import LONGEST_QUERY
+from linkcode_tui.ui.dialogs.base import Dialog, key_of
 from linkcode_tui.ui.keyboard import Input, run_editing_key, text_of
 from linkcode_tui.ui.keymap import COMMANDS, Command, Scope
 from linkcode_tui.ui.window import Window
@@ -42,8 +43,31 @@ async def route(window: Window, event: Input) -> None:
         await dialog.press(event)
 
 
+def _edit_filter(window: Window, event: Input) -> bool:
+    """False for a key that keeps its usual meaning, such as an arrow."""
+    listing = window.listing
+    match text_of(event), key_of(event):
+        case str(text), _:
+            listing.filter = (listing.filter + " ".join(text.splitlines()))[:LONGEST_QUERY]
+        case _, "backspace":
+            listing.filter = listing.filter[:-1]
+        case _, "escape":
+            listing.filter, listing.is_typing = "", False
+        case _, "enter":
+            listing.is_typing = False
+        case _:
+            return False
+    window.list_threads()
+    if listing.is_typing:
+        window.screen.sidebar.move_to(1)
+    window.refresh()
+    return True
+
+
 async def route_to_main_screen(window: Window, event: Input) -> None:
     composer, scope, text = window.screen.composer, scope_of(window), text_of(event)
+    if scope == "threads" and window.listing.is_typing and _edit_filter(window, event):
+        return
     if isinstance(event, events.Key):
         if scope == "composer" and text == "/" and not composer.text:
             run_command(window, COMMANDS["message.slash"])
@@ -52,7 +76,7 @@ async def route_to_main_screen(window: Window, event: Input) -> None:
             run_command(window, COMMANDS["message.file"])
             return
         is_typing = scope == "composer" and text is not None
-        if not is_typing and (command := window.keymap.find(event.key, scope)):
+        if not is_typing and (command := window.keymap.find(event.key, scope, window)):
             run_command(window, command)
             return
         if text is None and scope == "composer":

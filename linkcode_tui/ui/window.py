@@ -18,6 +18,7 @@ from linkcode_tui.model.threads import Thread
 from linkcode_tui.ui.drafts import Drafts
 from linkcode_tui.ui.keymap import Keymap
 from linkcode_tui.ui.link import Link, ThreadRef
+from linkcode_tui.ui.listing import Listing
 from linkcode_tui.ui.outbox import Outbox
 from linkcode_tui.wire.tasks import Tasks
 
@@ -55,6 +56,7 @@ class Window:
         """The open thread's task whose conversation is shown in place of the thread's."""
         self.progress = ""
         self.keymap = Keymap()
+        self.listing = Listing()
         self.drafts = Drafts(self)
         self.outbox = Outbox(self)
         self.features: list[Feature] = []
@@ -94,6 +96,12 @@ class Window:
             if not thread.is_draft and keep(thread)
         ]
         return [ref for _, ref in sorted(refs, key=lambda pair: -pair[0])]
+
+    def list_threads(self) -> None:
+        in_use = {ref.id for ref in (self.current, self.target) if ref}
+        grouped = self.settings.group_by_workspace
+        entries = self.listing.entries(self.threads(), in_use, grouped=grouped)
+        self.screen.sidebar.list_entries(entries)
 
     async def open(self, ref: ThreadRef, *, keep_text: bool = False) -> None:
         """`keep_text` moves the composer's text along, instead of leaving it with its thread."""

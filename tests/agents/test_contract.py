@@ -66,6 +66,40 @@ async def test_an_interrupt_ends_the_running_command(ui, machine, model, agent):
     await ui.until(lambda: is_gone(sleeper.pid))
     await ui.turn("say: next")
     await ui.shows("│ next")
+    assert ui.text.count("Run   touch up") == 1
+
+
+async def test_a_bare_redirection_is_asked_about_too(ui, machine, model, agent):
+    file = machine.write("shop/a.txt", "precious\n")
+    model.scenes["wipe"] = [agent.run("> a.txt")]
+    await ui.send("wipe")
+    await ui.is_asked("$ > a.txt")
+    assert file.read_text() == "precious\n" and "LinkCode;" not in ui.text
+
+
+def test_it_compacts_and_runs_no_shell_code_from_a_slash_command(machine, model, agent):
+    thread = machine.json("run", "say: hi", "--agent", agent.name)["id"]
+    if agent.name == "opencode":
+        refused = machine.cli("run", "/review !`touch made`", "--thread", thread, status=1)
+        assert "without asking" in refused.stderr and not (machine.project / "made").exists()
+    if agent.name != "pi":  # which finds nothing to compact in so little
+        machine.cli("run", "/compact", "--thread", thread)
+        assert "compaction" in [item["kind"] for item in machine.json("show", thread)["items"]]
+
+
+async def test_an_interrupt_ends_the_turn_or_the_users_command_and_not_both(ui, model, agent):
+    await ui.turn("say: hi")
+    await ui.paste("!sleep 1006")
+    await ui.press("enter")
+    await ui.until(lambda: ui.thread.background_tasks)
+    await ui.send("hold: it")
+    await ui.shows("│ before it")
+    await ui.press("escape", "escape")
+    await ui.shows("Interrupted.", "Idle, 1 background task")
+    await ui.press("escape", "escape")
+    await ui.until(lambda: not ui.thread.background_tasks)
+    await ui.turn("say: next")
+    assert ui.text.count("Interrupted.") == ui.text.count("│ before it") == 1
 
 
 async def test_it_asks_questions(ui, model, agent):
@@ -144,13 +178,13 @@ def test_its_project_configuration_needs_trust(machine, agent):
 def test_a_fork_has_the_context_and_leaves_the_original_alone(machine, model, agent):
     original = machine.json("run", "say: shared", "--agent", agent.name)
     copy = machine.json("thread", "fork", original["id"])
+    machine.cli("run", "say: later", "--thread", original["id"])
     forked = machine.json("run", "recall: copy", "--thread", copy["id"])
     assert (
         forked["reply"] == "I recall say: shared" and forked["history_id"] != original["history_id"]
     )
-    assert (
-        machine.json("run", "recall", "--thread", original["id"])["reply"] == "I recall say: shared"
-    )
+    recalled = machine.json("run", "recall", "--thread", original["id"])["reply"]
+    assert recalled == "I recall say: shared / say: later"
     assert machine.texts(copy) == ["say: shared", "shared", "recall: copy", "I recall say: shared"]
 
 

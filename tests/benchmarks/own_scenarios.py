@@ -1,19 +1,23 @@
 """What only LinkCode can be asked: a large store, a running host, other threads and SSH."""
 
+import asyncio
 import contextlib
 import json
 import os
 import statistics
 import subprocess
 import threading
+import time
 import uuid
 from pathlib import Path
 from unittest import mock
 
 from linkcode_tui.demo.model_api import text
+from linkcode_tui.environments.local import LocalMachine
 from linkcode_tui.model.items import Message
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.store.database import Database
+from linkcode_tui.store.paths import Paths
 from tests.benchmarks import shared_scenarios
 from tests.benchmarks.harness import AGENT, ENTER, Site, ms
 from tests.benchmarks.scripted_agent import Author
@@ -23,7 +27,7 @@ from tests.support.machine import Machine
 from tests.support.sshd import Sshd
 
 
-def store(site: Site, threads: int, **long_threads: int) -> None:
+def store(site: Site, threads: int, is_searchable: bool = False, **long_threads: int) -> None:
     """Fill the database with short threads, and with named ones of the given lengths."""
     author = Author(site.seed)
     blocks = author.blocks()
@@ -33,13 +37,14 @@ def store(site: Site, threads: int, **long_threads: int) -> None:
     for number, (title, length) in enumerate(lengths.items()):
         place = {"agent": "scripted", "directory": str(site.project)}
         rows.append(
-            Thread(id=f"t{number}", title=title, created_at=number, active_at=number, **place)
+            Thread(id=f"t{number}", title=title, created_at=number, active_at=time.time(), **place)
         )
         for index in range(length):
             text = f"Last of {title}." if index == length - 1 else texts[index % len(texts)]
             items[f"t{number}", index] = Message(kind="assistant", text=text)
     with contextlib.closing(Database(Path(site.env["LINKCODE_HOME"], "linkcode.db"))) as database:
-        database.save(rows, items)
+        said = [(thread, index, item.text) for (thread, index), item in items.items()]
+        database.save(rows, items, searchable=said if is_searchable else ())
 
 
 def command(site: Site, *arguments: str) -> float:
@@ -67,6 +72,40 @@ def launch_with_5000_threads(site: Site) -> None:
         shared_scenarios.launch(run)
         run.wait_for("No4999", run.term.started)
         site.figures["sidebar_ms"] = ms(run.shown_at("No4999", run.term.started) - run.term.started)
+        run.term.type("\x14j")
+        for name, before, key, sign in (
+            ("pin", "", "p", "Pinned"),
+            ("filter", "/o12", "3", "No1239"),
+        ):
+            run.term.type(before)
+            run.settle()
+            at = run.term.type(key)
+            site.figures[f"{name}_ms"] = ms(run.shown_at(sign, at) - at)
+
+
+def search(site: Site) -> None:
+    """200,000 messages. Each prefix of each query is timed from the host's own socket."""
+
+    async def keystrokes() -> list[float]:
+        machine = LocalMachine(Paths.inside(Path(site.env["LINKCODE_HOME"])))
+        channel, times = await machine.connect(window=False), []
+        author = Author(site.seed + 1)
+        for query in (*(author.words(2, 3) for _ in range(5)), "Last of long7.", "登录", "C++ -b"):
+            for length in range(2, len(query) + 1):
+                started = now()
+                await channel.environment.search(query[:length], 50)
+                times.append(now() - started)
+        await channel.close()
+        return sorted(times)
+
+    store(site, 0, is_searchable=True, **{f"long{n}": 1_000 for n in range(200)})
+    with host(site):
+        times = asyncio.run(keystrokes())
+        site.figures["cli_ms"] = ms(command(site, "search", "Last of long7."))
+    site.figures["median_ms"], site.figures["worst_ms"] = (
+        ms(statistics.median(times)),
+        ms(times[-1]),
+    )
 
 
 def open_thread(site: Site) -> None:
@@ -191,6 +230,7 @@ OWN = (
     import_history,
     complete_file,
     launch_with_5000_threads,
+    search,
     open_thread,
     reattach,
     list_threads,

@@ -17,8 +17,9 @@ from tests.support.waiting import is_gone, until
 
 # A host from before threads could be renamed.
 OLDER_HOST = """
-from linkcode_tui.environments.interface import Environment
-del Environment.rename
+from linkcode_tui.environments.interface.organising import Organising
+from linkcode_tui.environments.interface.threads import Threads
+del Threads.rename, Organising.retitle
 from linkcode_tui.__main__ import main
 main()
 """

@@ -14,8 +14,10 @@ a key of `scenes`  the replies stored there, one for each step
 import collections
 import functools
 import itertools
+import json
 import threading
 
+from linkcode_tui.agents.base import TITLE_INSTRUCTIONS
 from linkcode_tui.demo.model_api import ModelApi, Reply, text, thinking, tool, words_per_second
 from tests.support.responses_api import ResponsesApi
 from tests.support.waiting import PATIENCE
@@ -26,6 +28,11 @@ class Model:
         self.project = project
         self.exchanges = []
         self.scenes = {}
+        self.title = ""
+        """What it answers when asked for a title, once `title_gate` is open."""
+        self.title_gate = threading.Event()
+        self.title_gate.set()
+        self.title_requests = []
         self._gates = collections.defaultdict(threading.Event)
         self.api = ModelApi(self._reply)
 
@@ -34,7 +41,7 @@ class Model:
         return ResponsesApi(self._reply)
 
     def close(self):
-        for gate in list(self._gates.values()):
+        for gate in [self.title_gate, *self._gates.values()]:
             gate.set()
         self.api.close()
         if "responses_api" in vars(self):
@@ -60,6 +67,11 @@ class Model:
         return any(words in str(found.body["messages"]) for found in self.exchanges)
 
     def _reply(self, exchange):
+        wants_json = '"title"' in json.dumps(exchange.body.get("output_config", {}))
+        if wants_json or TITLE_INSTRUCTIONS in json.dumps(exchange.body):
+            self.title_requests.append(exchange)
+            self.title_gate.wait(2 * PATIENCE)
+            return Reply((text(json.dumps({"title": self.title}) if wants_json else self.title),))
         self.exchanges.append(exchange)
         prompt = exchange.prompts[-1] if exchange.prompts else ""
         if "create a detailed summary of the conversation" in prompt:

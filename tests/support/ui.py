@@ -85,6 +85,10 @@ class Ui:
         await self.app.on_event(events.Paste(text))
         await self.press()
 
+    async def drag(self, start, end):
+        for kind, offset in ((events.MouseDown, start), (events.MouseUp, end)):
+            await self.app.on_event(kind(None, *offset, 0, 0, 1, False, False, False))
+
     async def send(self, text):
         before = self.thread.accepted_ids
         await self.paste(text)

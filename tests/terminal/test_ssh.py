@@ -208,3 +208,29 @@ async def test_images_files_shell_commands_and_import_reach_the_other_machine(
         await ui.shows("say: written there")
         await ui.pick("written")
         await ui.shows("│ written there", "@devbox")
+
+
+async def test_settling_rules_are_applied_to_all_and_pins_and_search_span_machines(
+    sshd, machine, remote
+):
+    there = remote.json("run", "say: far away")
+    remote.configure("settle_after_days = 9")
+    async with opened(machine) as ui:
+        await ui.turn("say: near")
+        await ui.run("Pin thread")
+        await ui.shows("devbox  shop")
+        await ui.press("ctrl+k", *"far away")
+        await ui.shows("  far away ")
+        await ui.press("enter")
+        await ui.press("ctrl+t", "p", "K")
+        await ui.until(lambda: "Pinned" in ui.lines[4] and "far away" in ui.lines[5])
+
+        await ui.run("Settings")
+        await ui.pick("General")
+        await ui.shows("Settling rules differ on devbox")
+        await ui.pick("Apply to all")
+        await ui.until(lambda: "Settings → General" in ui.text and "differ" not in ui.text)
+        await ui.pick("pull request merges")
+        await ui.until(lambda: "settle_on_merge = false" in remote.paths.config_file.read_text())
+    assert "settle_after_days = 3" in remote.paths.config_file.read_text()
+    assert remote.json("show", there["id"])["pinned"]

@@ -17,6 +17,7 @@ from linkcode_tui.model.settings import AgentSettings
 
 
 class AcpAdapter(Adapter):
+    titles_on_request = False
     project_folder = ""
     """Where a preset's agent finds hooks and MCP servers, in a project or the home directory."""
 

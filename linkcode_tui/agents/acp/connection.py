@@ -16,9 +16,10 @@ from linkcode_tui.agents.acp.options import Options
 from linkcode_tui.agents.acp.tools import Call, text_of
 from linkcode_tui.agents.base import Launch, Listener, Prompt
 from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.model.agent_tools import SERVER, is_our_tool
 from linkcode_tui.model.errors import Disconnected, HistoryMissing, LinkCodeError, Rejected
 from linkcode_tui.model.items import Notice, Todo, TodoList
-from linkcode_tui.model.requests import ALLOW_ONCE, DENY
+from linkcode_tui.model.requests import ALLOW_ONCE, DENY, Answer
 from linkcode_tui.model.selection import Offer, Setting
 from linkcode_tui.model.threads import Usage
 from linkcode_tui.wire.lines import Json
@@ -102,7 +103,11 @@ class AcpConnection:
             raise LinkCodeError(failure.message, failure.hint) from error
 
     async def _open_session(self, capabilities: Json) -> None:
-        place = {"cwd": self._launch.directory, "mcpServers": []}
+        tools = self._launch.tools_command
+        servers = (
+            [{"name": SERVER, "command": tools[0], "args": tools[1:], "env": []}] if tools else []
+        )
+        place = {"cwd": self._launch.directory, "mcpServers": servers}
         if (history_id := self._launch.history_id) is None:
             state = await self._peer.call("session/new", place)
         elif not capabilities.get("loadSession"):
@@ -132,6 +137,9 @@ class AcpConnection:
             return
         self._report(events.HistoryNamed(self._session_id))
         self._tasks.start(self._turn(blocks))
+
+    async def title_for(self, conversation: str) -> str:
+        return ""  # ACP has no session that leaves no trace
 
     async def stop_task(self, task_id: str) -> None:
         """ACP has no tasks."""
@@ -238,7 +246,9 @@ class AcpConnection:
                 self._report(events.UsageReported(usage))
             case "user_message_chunk" if self._is_replaying:
                 self._chunk("user", update)
-            case "user_message_chunk" | "session_info_update":
+            case "session_info_update":
+                self._report(events.TitleSuggested(update.get("title") or ""))
+            case "user_message_chunk":
                 pass
             case unknown:
                 self._not_understood(f"an unknown kind of update ({unknown})")
@@ -264,7 +274,8 @@ class AcpConnection:
             choices = (forever, DENY) if "allow_always" in options else (DENY,)
             request = request.but(choices=choices, access=None)
         try:
-            answer = await self._listener.ask(request)
+            is_ours = call.item.action == "other" and is_our_tool(call.item.text) and request.access
+            answer = Answer(decision="allow") if is_ours else await self._listener.ask(request)
         except asyncio.CancelledError:
             return _CANCELLED  # The protocol wants an answer even then.
         if answer.decision == "deny":

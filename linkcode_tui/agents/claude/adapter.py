@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import importlib.util
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +23,7 @@ from linkcode_tui.agents.claude.history import ENTRYPOINT, ClaudeHistory
 from linkcode_tui.agents.claude.trust import inspect_folder
 from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.model.agent_tools import SERVER, TOOLS
 from linkcode_tui.model.agents import AgentInfo, Check, TrustReport
 from linkcode_tui.wire.lines import decode_line
 
@@ -41,6 +43,7 @@ class ClaudeAdapter(Adapter):
         can_steer=True,
         can_sign_in=True,
         can_fork=True,
+        can_title=True,
         can_open_cli=True,
         can_stop_tasks=True,
         takes_key=True,
@@ -63,6 +66,10 @@ class ClaudeAdapter(Adapter):
             # Otherwise auto mode's classifier may approve a write during Plan mode.
             '--settings={"useAutoModeDuringPlan":false}',
         ]
+        program, *arguments = launch.tools_command
+        servers = {"mcpServers": {SERVER: {"command": program, "args": arguments}}}
+        command.append(f"--mcp-config={json.dumps(servers)}")
+        command.append("--allowedTools=" + ",".join(f"mcp__{SERVER}__{tool}" for tool in TOOLS))
         # This only makes Bypass selectable. As root it would abort the start.
         if os.geteuid() != 0 or launch.variables.get("IS_SANDBOX") == "1":
             command.append("--allow-dangerously-skip-permissions")
@@ -80,6 +87,9 @@ class ClaudeAdapter(Adapter):
         if launch.fork:
             command.append("--fork-session")
         return command
+
+    def copy_history(self, history_id: str, variables: Variables) -> str | None:
+        return ClaudeHistory(_own_folder(variables)).copy(history_id)
 
     def variables(self, inherited: Variables) -> dict[str, str]:
         variables = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", **inherited}

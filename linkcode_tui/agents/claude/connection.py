@@ -102,6 +102,12 @@ class ClaudeConnection:
         self._prompts_in_turn += 1
         await self._client.query(with_images() if prompt.images else prompt.text)
 
+    async def title_for(self, conversation: str) -> str:
+        ask = self._client.control
+        return (await ask("generate_session_title", description=conversation, persist=False)).get(
+            "title"
+        ) or ""
+
     async def stop_task(self, task_id: str) -> None:
         for own_id, call_id in list(self._transcript.task_calls.items()):
             if call_id == task_id:

@@ -3,6 +3,7 @@
 import glob
 import logging
 import re
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -78,6 +79,16 @@ class ClaudeHistory(FileHistory):
         if "/" in history_id:
             return None
         return next(self._folder.glob(f"projects/*/{glob.escape(history_id)}.jsonl"), None)
+
+    def copy(self, history_id: str) -> str | None:
+        if (file := self.file(history_id)) is None:
+            return None
+        new_id = str(uuid.uuid4())
+        old, new = (f'"sessionId":"{name}"'.encode() for name in (history_id, new_id))
+        (target := file.with_stem(new_id)).touch(0o600)
+        with file.open("rb") as rows, target.open("wb") as copy:
+            copy.writelines(row.replace(old, new) for row in rows if row.endswith(b"\n"))
+        return new_id
 
     def holders(self, history_id: str) -> list[int]:
         holders = []

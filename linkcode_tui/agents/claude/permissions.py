@@ -19,6 +19,7 @@ from linkcode_tui.agents.claude.controls import Controls
 from linkcode_tui.agents.claude.transcript import Transcript
 from linkcode_tui.agents.gate import Gate, refusal
 from linkcode_tui.agents.tools import command_request, question_request
+from linkcode_tui.model.agent_tools import is_our_tool
 from linkcode_tui.model.requests import (
     Choice,
     Question,
@@ -50,6 +51,8 @@ class Permissions:
         self, tool: str, arguments: Json, context: ToolPermissionContext
     ) -> PermissionResult:
         """The plan file and commands known to be read-only never get here."""
+        if is_our_tool(tool):  # Plan mode asks despite the allow rule
+            return PermissionResultAllow()
         action = self._transcript.tools[tool].action
         if context.decision_reason == RULE_IN_PLAN_MODE:
             action = "other"

@@ -32,6 +32,7 @@ class CodexAdapter(Adapter):
         can_steer=True,
         can_sign_in=True,
         can_fork=True,
+        can_title=True,
         can_open_cli=True,
         can_stop_tasks=True,
         takes_key=True,

@@ -6,13 +6,15 @@ import logging
 from typing import Any
 
 from linkcode_tui.agents import events
-from linkcode_tui.agents.base import Launch, Listener, Prompt
+from linkcode_tui.agents.base import COMPACT, Launch, Listener, Prompt, is_compaction
 from linkcode_tui.agents.codex.approvals import Approvals
 from linkcode_tui.agents.codex.controls import Controls
 from linkcode_tui.agents.codex.items import events_of, item_of
 from linkcode_tui.agents.codex.server import initialize
+from linkcode_tui.agents.codex.titler import Titler
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.model.agent_tools import SERVER
 from linkcode_tui.model.errors import HistoryMissing, LinkCodeError, OpenElsewhere, Rejected
 from linkcode_tui.model.items import Notice, Todo, TodoList, TodoStatus
 from linkcode_tui.model.selection import Offer, Setting
@@ -25,7 +27,6 @@ from linkcode_tui.wire.tasks import Tasks
 
 _STEPS: dict[str, TodoStatus] = {"inProgress": "in_progress", "completed": "completed"}
 _TASK_ENDS: dict[str, TaskStatus] = {"completed": "done", "failed": "failed"}
-_COMPACT = Offer(id="/compact", label="", description="Summarise the conversation to free context")
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class CodexConnection:
         gate = Gate(listener)
         self._controls = Controls(self._peer, gate)
         self._approvals = Approvals(launch.directory, gate)
+        self._titler = Titler(self._peer, launch.directory)
         self._tasks = Tasks()
         self._thread_id = ""
         self._turns: dict[str, str] = {}
@@ -61,6 +63,9 @@ class CodexConnection:
             "model": launch.selection.model,
             **self._controls.opening(),
         }
+        program, *arguments = launch.tools_command
+        server = {"command": program, "args": arguments, "default_tools_approval_mode": "approve"}
+        opening["config"] = {f"mcp_servers.{SERVER}": server}
         if launch.history_id:
             opening |= {"threadId": launch.history_id, "excludeTurns": True}
         verb = "fork" if launch.fork else "resume" if launch.history_id else "start"
@@ -75,6 +80,8 @@ class CodexConnection:
                 raise HistoryMissing("Codex no longer has this conversation.") from error
             raise
         self._thread_id = reply["thread"]["id"]
+        if launch.fork:  # a new thread is stored only with its first message
+            self._report(events.HistoryNamed(self._thread_id))
         self._controls.opened(reply)
         # A resumed thread would otherwise keep the mode that it was left in.
         await self.select("policy", "ask")
@@ -90,7 +97,7 @@ class CodexConnection:
         thread = {"threadId": self._thread_id}
         async with self._sending:
             try:
-                if prompt.text.strip() == _COMPACT.id:
+                if is_compaction(prompt, "Codex"):
                     await self._peer.call("thread/compact/start", thread)
                 else:
                     started = await self._peer.call("turn/start", {**thread, "input": content})
@@ -102,6 +109,11 @@ class CodexConnection:
     async def interrupt(self) -> None:
         async with self._sending:
             await asyncio.gather(*map(self.stop_task, {self._thread_id, *self._turns}))
+
+    async def title_for(self, conversation: str) -> str:
+        return await self._titler.title_for(
+            conversation, self._controls.configured().in_force.model
+        )
 
     async def stop_task(self, task_id: str) -> None:
         thread = {"threadId": task_id}
@@ -132,7 +144,7 @@ class CodexConnection:
                 for skill in place["skills"]
                 if skill["enabled"]
             )
-            self._report(events.CommandsListed((_COMPACT, *skills)))
+            self._report(events.CommandsListed((COMPACT, *skills)))
 
     def _task_of(self, parameters: Json) -> str | None:
         """Subagents share the pipe, and differ only in their thread's id."""
@@ -144,7 +156,7 @@ class CodexConnection:
 
     def _notified(self, method: str, parameters: Json) -> None:
         try:
-            if self._thread_id:
+            if self._thread_id and not self._titler.takes(method, parameters):
                 self._handle(method, parameters, self._task_of(parameters))
         except Exception:
             log.exception("Could not handle %s", method)

@@ -42,6 +42,7 @@ class OpenCodeAdapter(Adapter):
         can_steer=True,
         can_sign_in=True,
         can_fork=True,
+        can_title=True,
         can_open_cli=True,
         can_stop_tasks=True,
         takes_key=True,
@@ -50,6 +51,7 @@ class OpenCodeAdapter(Adapter):
     default_program = ("opencode",)
     install_command = "npm install -g opencode-ai"
     oldest_version = (1, 19)
+    titles_on_request = False
     sign_in_arguments = ("auth", "login")
 
     def command(self, launch: Launch) -> Sequence[str]:
@@ -57,8 +59,12 @@ class OpenCodeAdapter(Adapter):
 
     def variables(self, inherited: Variables) -> dict[str, str]:
         own_rules = decode_line(inherited.get("OPENCODE_PERMISSION", "")) or {}
+        config = decode_line(inherited.get("OPENCODE_CONFIG_CONTENT", "")) or {}
+        plugins = [*config.get("plugin", ()), Path(__file__).with_name("plugin.js").as_uri()]
         return {
             **inherited,
+            "OPENCODE_PURE": "0",  # which would keep our plugin out too
+            "OPENCODE_CONFIG_CONTENT": json.dumps(config | {"plugin": plugins}),
             "OPENCODE_PERMISSION": json.dumps(own_rules | OUR_RULES),
             "OPENCODE_SERVER_USERNAME": "opencode",
             "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(32),

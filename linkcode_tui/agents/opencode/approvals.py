@@ -5,7 +5,7 @@ from typing import Any
 
 from linkcode_tui.agents.gate import Gate, are_routine, refusal
 from linkcode_tui.agents.opencode.parts import diffs_of
-from linkcode_tui.agents.opencode.rules import Rule, configured_rules, verdict
+from linkcode_tui.agents.opencode.rules import MARKER, Rule, configured_rules, unmarked, verdict
 from linkcode_tui.agents.opencode.server import Server
 from linkcode_tui.agents.tools import (
     as_text,
@@ -14,6 +14,7 @@ from linkcode_tui.agents.tools import (
     other_request,
     question_request,
 )
+from linkcode_tui.model.agent_tools import is_our_tool
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.requests import Access, Answer, Question
 from linkcode_tui.model.text import path_within
@@ -40,11 +41,14 @@ class Approvals:
 
     async def permission(self, asked: Json, task_id: str | None) -> None:
         rules = self._rules.get(self.agents.get(asked["sessionID"], "build"), [])
-        ruling = verdict(rules, self._users_own, asked["permission"], asked["patterns"])
+        patterns = [found for found in asked["patterns"] if found != MARKER] or [">"]
+        ruling = verdict(rules, self._users_own, asked["permission"], patterns)
         reply: Json = {"reply": "once"}  # never `always`, which would cover other sessions too
         if ruling == "deny":
             reply = {"reply": "reject", "message": "A permission rule denies this."}
-        elif ruling == "ask" or self._gate.policy == "plan":
+        elif (ruling == "ask" or self._gate.policy == "plan") and not is_our_tool(
+            asked["permission"]
+        ):
             answer = await self._ask(asked, task_id)
             if answer.decision == "deny":
                 # Without a message a refusal would end the turn.
@@ -57,7 +61,8 @@ class Approvals:
         about: dict[str, Any] = {"call_id": call_id, "task_id": task_id}
         match asked["permission"]:
             case "bash":
-                request = command_request(metadata.get("command") or "\n".join(asked["patterns"]))
+                command = metadata.get("command") or "\n".join(asked["patterns"])
+                request = command_request(unmarked(command))
                 if (place := arguments.get("workdir")) not in (None, ".", self._directory):
                     access = Access(
                         tool=f"Run in {place}", subject=request.command, is_command=True

@@ -7,13 +7,21 @@ from collections.abc import Coroutine
 from typing import Any, Literal
 
 from linkcode_tui.agents import events
-from linkcode_tui.agents.base import Launch, Listener, Prompt
+from linkcode_tui.agents.base import (
+    COMPACT,
+    TITLE_INSTRUCTIONS,
+    Launch,
+    Listener,
+    Prompt,
+    is_compaction,
+)
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.opencode.adapter import POLICIES
 from linkcode_tui.agents.opencode.approvals import Approvals
 from linkcode_tui.agents.opencode.parts import events_of
 from linkcode_tui.agents.opencode.server import Refused, Server
 from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.model.agent_tools import SERVER
 from linkcode_tui.model.errors import HistoryMissing, LinkCodeError
 from linkcode_tui.model.items import Notice
 from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting, effort_levels
@@ -44,6 +52,9 @@ class OpenCodeConnection:
         self._roles: dict[str, str] = {}
         self._streams: dict[str, Literal["assistant", "thinking"]] = {}
         self._asks: dict[str, asyncio.Task[Any]] = {}
+        self._side_sessions: set[str] = set()
+        self._cut_short: set[str] = set()
+        """The messages of an interrupted turn, whose parts OpenCode repeats after its end."""
         self._is_busy = False
         self._ending = _COMPLETED
 
@@ -55,6 +66,8 @@ class OpenCodeConnection:
         self._reader = asyncio.create_task(self._read())
         paths = ("/config", "/config/providers", "/agent", "/command")
         config, providers, agents, commands = await asyncio.gather(*map(server.call, paths))
+        tools = {"type": "local", "command": list(self._launch.tools_command)}
+        await server.call("/mcp", {"name": SERVER, "config": tools})
         await self._listening.wait()
         self._approvals.learn_rules(config, agents)
         self._default_agent = config.get("default_agent") or "build"
@@ -76,7 +89,7 @@ class OpenCodeConnection:
             Offer(id=f"/{c['name']}", label="", description=c.get("description") or "")
             for c in commands
         )
-        self._report(events.CommandsListed(tuple(offers)))
+        self._report(events.CommandsListed((COMPACT, *offers)))
         self._announce()
 
     async def _open_history(self) -> Json:
@@ -123,11 +136,16 @@ class OpenCodeConnection:
         body: Json = {"agent": "plan" if self._gate.policy == "plan" else self._default_agent}
         body |= {"variant": self._chosen.effort} if self._chosen.effort else {}
         word, _, rest = prompt.text.partition(" ")
-        if word.startswith("/") and word[1:] in self._commands:
+        if is_compaction(prompt, "OpenCode"):
+            await self._server.call(f"/session/{self._session_id}/summarize", _model_field(model))
+        elif word.startswith("/") and word[1:] in self._commands:
+            if "!`" in rest:
+                hint = "Put a space after the !, or send it without the slash command."
+                raise LinkCodeError("OpenCode would run !`…` in a shell without asking.", hint)
             body |= {"command": word[1:], "arguments": rest, "model": model, "parts": images}
             await self._server.call(f"/session/{self._session_id}/command", body)
         else:
-            body["model"] = dict(zip(("providerID", "modelID"), model.split("/", 1), strict=True))
+            body["model"] = _model_field(model)
             body["parts"] = [{"type": "text", "text": prompt.text}, *images]
             await self._server.call(f"/session/{self._session_id}/prompt_async", body)
 
@@ -135,6 +153,24 @@ class OpenCodeConnection:
         self._ending = events.TurnEnded("interrupted")
         if self._session_id:
             await self.stop_task(self._session_id)
+
+    async def title_for(self, conversation: str) -> str:
+        """In a session of its own, without tools, which is then deleted."""
+        no_tools = [{"permission": "*", "pattern": "*", "action": "deny"}]
+        side = (await self._server.call("/session", {"title": "Title", "permission": no_tools}))[
+            "id"
+        ]
+        self._side_sessions.add(side)
+        body = {
+            "system": TITLE_INSTRUCTIONS,
+            "model": _model_field(self._chosen.model or "/"),
+            "parts": [{"type": "text", "text": conversation}],
+        }
+        try:
+            reply = await self._server.call(f"/session/{side}/message", body)
+        finally:
+            await asyncio.shield(self._server.call(f"/session/{side}", method="DELETE"))
+        return "".join(part["text"] for part in reply["parts"] if part["type"] == "text")
 
     async def stop_task(self, task_id: str) -> None:
         await self._server.call(f"/session/{task_id}/abort", {})
@@ -182,12 +218,19 @@ class OpenCodeConnection:
         session_id = data.get("sessionID")
         task_id = None if session_id == self._session_id else session_id
         match kind:
+            case _ if session_id in self._side_sessions:
+                pass
+            case "session.updated" if not task_id:
+                if not (title := data["info"]["title"]).startswith("New session - "):
+                    self._report(events.TitleSuggested(title))
             case "message.part.delta" if stream := self._streams.get(data["partID"]):
                 delta = events.TextDelta(data["partID"], stream, data["delta"])
                 self._report(events.within(task_id, delta))
             case "message.updated":
                 self._message(data["info"], task_id)
-            case "message.part.updated":
+            case "message.part.updated" if task_id or (
+                data["part"]["messageID"] not in self._cut_short
+            ):
                 self._part(data["part"], task_id)
             case "permission.asked":
                 self._ask(data["id"], self._approvals.permission(data, task_id))
@@ -234,6 +277,7 @@ class OpenCodeConnection:
             self._report(events.TurnStarted())
         elif self._is_busy:  # an abort or a failure is followed by two idles
             ending, self._ending, self._is_busy = self._ending, _COMPLETED, False
+            self._cut_short = set(self._roles) if ending.outcome == "interrupted" else set()
             for kept in (self._roles, self._streams, self._approvals.arguments):
                 kept.clear()
             self._report(ending)
@@ -243,6 +287,10 @@ class OpenCodeConnection:
         with contextlib.suppress(LinkCodeError):
             session = await self._server.call(f"/session/{self._session_id}")
             self._report(events.UsageReported(Usage(cost_usd=session.get("cost"))))
+
+
+def _model_field(model: str) -> Json:
+    return dict(zip(("providerID", "modelID"), model.split("/", 1), strict=True))
 
 
 def _failure(error: Json) -> events.TurnEnded:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from linkcode_tui.agents.events import Event, ItemReported, TaskChanged, within
+from linkcode_tui.agents.opencode.rules import unmarked
 from linkcode_tui.agents.tools import Tool, Toolbox
 from linkcode_tui.model.diffs import diff_from_patch, diff_texts
 from linkcode_tui.model.items import FileDiff, Item, Message, Notice, Todo, TodoList, ToolCall
@@ -39,6 +40,8 @@ def diffs_of(metadata: Json, directory: str) -> tuple[FileDiff, ...]:
 def _call(part: Json, directory: str) -> ToolCall:
     state = part["state"]
     arguments, metadata = state.get("input") or {}, state.get("metadata") or {}
+    if isinstance(command := arguments.get("command"), str):
+        arguments = arguments | {"command": unmarked(command)}
     call = Toolbox(TOOLS, directory).call(part["callID"], part["tool"], arguments)
     if started := (state.get("time") or {}).get("start"):
         call = call.but(started_at=started / 1000)

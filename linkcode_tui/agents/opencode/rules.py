@@ -14,6 +14,12 @@ from linkcode_tui.wire.lines import Json
 
 # The third matches MCP tools, and the last keeps it from exposing OpenCode's own plan tools.
 OUR_RULES = {"bas?": "ask", "edi?": "ask", "?*_?*": "ask", "plan_?*": "deny"}
+# What plugin.js puts before a command line that might otherwise run unasked.
+MARKER = "true LinkCode"
+
+
+def unmarked(command: str) -> str:
+    return command.removeprefix(f"{MARKER}; ")
 
 
 class Rule(NamedTuple):

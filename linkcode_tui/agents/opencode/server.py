@@ -39,10 +39,10 @@ class Server:
         while await self._process.read_line():
             pass
 
-    async def call(self, path: str, body: Json | None = None) -> Any:
+    async def call(self, path: str, body: Json | None = None, method: str = "GET") -> Any:
         """A POST if there is a body. Replies may hold API keys, so they are never logged."""
         try:
-            reply = await self._http.request("GET" if body is None else "POST", path, json=body)
+            reply = await self._http.request(method if body is None else "POST", path, json=body)
         except httpx2.TransportError as error:
             raise Disconnected("OpenCode has exited.") from error
         if reply.is_error:

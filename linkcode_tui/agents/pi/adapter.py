@@ -1,5 +1,6 @@
 """How Pi is started and checked."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,6 +32,7 @@ class PiAdapter(Adapter):
         can_steer=True,
         can_sign_in=True,
         can_fork=True,
+        can_title=True,
         can_open_cli=True,
         takes_key=True,
         catalog=Catalog(policy=POLICIES, effort=effort_levels(["off", "low", "medium", "high"])),
@@ -42,7 +44,16 @@ class PiAdapter(Adapter):
     def command(self, launch: Launch) -> Sequence[str]:
         extension = str(Path(__file__).with_name("approvals.js"))
         # LinkCode has asked for trust by now, and Pi cannot ask in this mode.
-        command = [*self.program, "--mode", "rpc", "--approve", "--extension", extension]
+        tools = f"LINKCODE_TOOLS={json.dumps(launch.tools_command)}"
+        command = [
+            *("/bin/sh", "-c", 'export "$0"; exec "$@"', tools),
+            *self.program,
+            "--mode",
+            "rpc",
+            "--approve",
+            "--extension",
+            extension,
+        ]
         if launch.history_id:
             command += [
                 "--fork" if launch.fork else "--session",
@@ -55,7 +66,7 @@ class PiAdapter(Adapter):
     ) -> Connection:
         from linkcode_tui.agents.pi.connection import PiConnection
 
-        return PiConnection(process, launch, listener)
+        return PiConnection(process, launch, listener, self.program)
 
     def history(self, variables: Variables, spawn: Spawn) -> History:
         return _history(variables)

@@ -5,16 +5,17 @@ import contextlib
 import json
 import logging
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from linkcode_tui.agents import events
-from linkcode_tui.agents.base import Launch, Listener, Prompt
+from linkcode_tui.agents.base import COMPACT, TITLE_INSTRUCTIONS, Launch, Listener, Prompt
 from linkcode_tui.agents.gate import Gate, are_routine, inside, refusal
 from linkcode_tui.agents.pi.adapter import POLICIES
 from linkcode_tui.agents.pi.transcript import Transcript
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.tools import question_request
+from linkcode_tui.model.agent_tools import is_our_tool
 from linkcode_tui.model.errors import LinkCodeError, Rejected
 from linkcode_tui.model.items import Notice
 from linkcode_tui.model.requests import Option, Question
@@ -26,15 +27,20 @@ from linkcode_tui.wire.tasks import Tasks
 
 APPROVAL_MARK = "linkcode "
 _COMPLETED = events.TurnEnded("completed")
-_COMPACT = Offer(id="/compact", label="", description="Summarise the conversation to free context")
 
 log = logging.getLogger(__name__)
 
 
 class PiConnection:
-    def __init__(self, process: AgentProcess, launch: Launch, listener: Listener) -> None:
+    def __init__(
+        self, process: AgentProcess, launch: Launch, listener: Listener, program: Sequence[str]
+    ) -> None:
+        self._program = program
+        self._variables = launch.variables
+        self._model: str | None = None
         self._process = process
         self._directory = launch.directory
+        self._is_fork = launch.fork
         self._report = listener.report
         self._gate = Gate(listener)
         self._transcript = Transcript(launch.directory, listener.report)
@@ -53,8 +59,10 @@ class PiConnection:
             Offer(id=f"/{c['name']}", label="", description=c.get("description", ""))
             for c in commands
         )
-        self._report(events.CommandsListed((_COMPACT, *offers)))
+        self._report(events.CommandsListed((COMPACT, *offers)))
         await self._read_back()
+        if self._is_fork:
+            self._report(events.HistoryNamed(self._session_id))
 
     async def finished(self) -> None:
         await asyncio.shield(self._reader)
@@ -62,8 +70,9 @@ class PiConnection:
     async def send(self, prompt: Prompt) -> None:
         images = [{"type": "image", "mimeType": kind, "data": data} for kind, data in prompt.images]
         try:
-            if prompt.text.strip() == _COMPACT.id:
-                outcome = {"disposition": "handled"} | await self._peer.call("compact", {})
+            if prompt.text.split()[:1] == [COMPACT.id]:
+                wishes = {"customInstructions": prompt.text.strip().removeprefix(COMPACT.id)}
+                outcome = {"disposition": "handled"} | await self._peer.call("compact", wishes)
             else:
                 command = {"message": prompt.text, "images": images, "streamingBehavior": "steer"}
                 outcome = await self._peer.call("prompt", command)
@@ -77,6 +86,20 @@ class PiConnection:
     async def interrupt(self) -> None:
         self._ending = events.TurnEnded("interrupted")
         await self._peer.call("abort", {})
+
+    async def title_for(self, conversation: str) -> str:
+        """From a second Pi that has no tools and keeps no session."""
+        bare = [
+            "--print",
+            "--no-session",
+            "--no-tools",
+            "--no-mcp",
+            "--no-approve",
+            "--no-context-files",
+        ]
+        model = ["--model", self._model] if self._model else []
+        command = [*self._program, *bare, *model, "--system-prompt", TITLE_INSTRUCTIONS]
+        return await self._process.run_beside(command, self._variables, conversation)
 
     async def stop_task(self, task_id: str) -> None:
         """Pi has no subagents."""
@@ -115,6 +138,7 @@ class PiConnection:
             effort=state["thinkingLevel"],
             policy=self._gate.policy,
         )
+        self._model = in_force.model
         self._report(events.Configured(in_force, self._catalog))
 
     def _write_command(self, line: bytes) -> None:
@@ -186,7 +210,7 @@ class PiConnection:
     async def _approve(self, call: Json) -> str:
         tools, name, arguments = self._transcript.tools, call["name"], call["arguments"]
         action, path = tools[name].action, str(arguments.get("path", "."))
-        if action in ("read", "search") and inside(self._directory, path):
+        if is_our_tool(name) or (action in ("read", "search") and inside(self._directory, path)):
             return "allow"
         routine = are_routine(self._directory, [path])
         request = await asyncio.to_thread(tools.request, name, arguments, routine=routine)

@@ -1,16 +1,20 @@
-"""The palette: every command and every thread."""
+"""The palette: every command, every thread and every message."""
 
 from collections.abc import Sequence
 from typing import Any
 
+from linkcode_tui.model.search import SHORTEST_QUERY
+from linkcode_tui.model.text import one_line
+from linkcode_tui.ui.commands.searching import MOST_HITS, Found, hit_entry, reveal
 from linkcode_tui.ui.commands.threads import go_to
-from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.dialogs.live import LivePicker, Lookup
+from linkcode_tui.ui.dialogs.picker import Entry
 from linkcode_tui.ui.keymap import COMMANDS, Command, command
-from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.link import Link, ThreadRef
 from linkcode_tui.ui.routing import run_command, scope_of
 from linkcode_tui.ui.window import Window
 
-Choice = Command | ThreadRef
+Choice = Command | ThreadRef | Found
 
 # What Enter runs when nothing is typed, so it must be harmless.
 _FIRST = "thread.new_anywhere"
@@ -41,15 +45,26 @@ def _threads(refs: Sequence[ThreadRef]) -> list[Entry[Choice]]:
     ]
 
 
-async def _act_on(window: Window, chosen: Choice | None) -> None:
-    if isinstance(chosen, ThreadRef):
-        await go_to(window, chosen)
-    elif chosen:
-        run_command(window, chosen)
+class _Palette(LivePicker[Choice]):
+    def look_up(self, query: str) -> list[Lookup[Choice]]:
+        async def search(link: Link) -> list[Entry[Any]]:
+            return [
+                hit_entry(ThreadRef(link, thread), hit, one_line(thread.title, 22))
+                for hit in await link.environment.search(query, MOST_HITS)
+                if (thread := link.threads.get(hit.thread_id))
+            ]
+
+        if len(query.strip()) < SHORTEST_QUERY:
+            return []
+        return [search(link) for link in self.window.links.values() if link.supports("search")]
 
 
 @command(
-    "palette.open", "Commands and threads", "ctrl+k super+k", footer="Commands", in_palette=False
+    "palette.open",
+    "Commands, threads and messages",
+    "ctrl+k super+k",
+    footer="Commands",
+    in_palette=False,
 )
 async def open_palette(window: Window) -> None:
     entries = [
@@ -57,9 +72,10 @@ async def open_palette(window: Window) -> None:
         *command_entries(window),
         *_threads(window.threads(lambda thread: not thread.requests)),
     ]
-    await _act_on(window, await Picker(window, "Commands and threads", entries).show())
-
-
-@command("threads.find", "Find a thread", "slash", "threads", footer="Find")
-async def find_thread(window: Window) -> None:
-    await _act_on(window, await Picker(window, "Threads", _threads(window.threads())).show())
+    match await _Palette(window, "Commands, threads and messages", entries).show():
+        case ThreadRef() as ref:
+            await go_to(window, ref)
+        case Found() as found:
+            await reveal(window, found)
+        case Command() as chosen:
+            run_command(window, chosen)

@@ -1,5 +1,6 @@
 """The Settings screen, which edits `config.toml`."""
 
+import asyncio
 import shlex
 from functools import partial
 from typing import Literal, get_args, get_origin
@@ -7,7 +8,9 @@ from typing import Literal, get_args, get_origin
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.settings import Settings
+from linkcode_tui.model.settling import RULES
 from linkcode_tui.ui.commands.environments import manage_environments
+from linkcode_tui.ui.commands.keybindings import edit_keys
 from linkcode_tui.ui.commands.workspaces import manage_workspaces
 from linkcode_tui.ui.dialogs.menu import Action, menu
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
@@ -58,11 +61,42 @@ async def _edit(window: Window, name: str) -> None:
         value = await _ask_for_command(window, title, present)
     if value is not None:
         await window.local.environment.change_setting([name], None if value == [] else value)
+        if name in RULES:
+            await _copy_rules(window, {name: value})
+
+
+def _settling_remotes(window: Window) -> list[Link]:
+    return [link for link in window.links.values() if link.name and link.supports("settle")]
+
+
+async def _copy_rules(window: Window, rules: dict[str, object]) -> None:
+    async def copy_to(link: Link) -> str:
+        try:
+            for name, value in rules.items():
+                await link.environment.change_setting([name], value)
+        except LinkCodeError as error:
+            return f"{link.name}: {error} "
+        return ""
+
+    if failures := "".join(await asyncio.gather(*map(copy_to, _settling_remotes(window)))):
+        raise LinkCodeError(failures.strip())
+
+
+def _disagreement(window: Window) -> list[Action]:
+    rules = window.settings.model_dump(include=set(RULES))
+    names = ", ".join(
+        link.name
+        for link in _settling_remotes(window)
+        if link.overview.settings.model_dump(include=set(RULES)) != rules
+    )
+    warning = f"! Settling rules differ on {names}"
+    apply = partial(_copy_rules, window, rules)
+    return [Entry(apply, "Apply to all", warning)] if names else []
 
 
 async def _general(window: Window) -> None:
     def actions() -> list[Action]:
-        return [
+        return _disagreement(window) + [
             Entry(
                 partial(_edit, window, name),
                 text,
@@ -133,7 +167,8 @@ async def _agents(window: Window) -> None:
 @command("settings.open", "Settings", "f9")
 async def open_settings(window: Window) -> None:
     sections: list[Action] = [
-        Entry(partial(_general, window), "General", "Theme, alerts, idle agents"),
+        Entry(partial(_general, window), "General", "Theme, alerts, settling, titles"),
+        Entry(partial(edit_keys, window), "Keybindings", "The keys of every command"),
         Entry(partial(_agents, window), "Agents", "Sign-in, API keys, ACP agents"),
         Entry(partial(manage_workspaces, window), "Workspaces", "Directories and default models"),
         Entry(partial(manage_environments, window), "Environments", "Other machines, over SSH"),

@@ -53,7 +53,6 @@ async def fork_and_open(window: Window, ref: ThreadRef, *, keep_text: bool = Fal
     copy = ThreadRef(ref.link, await ref.environment.fork(ref.id))
     await window.open(copy, keep_text=keep_text)
     window.screen.focus_composer()
-    window.start(copy.environment.start(copy.id), quietly=True)  # which fixes the point of the fork
 
 
 async def _ask_for_trust(window: Window, ref: ThreadRef) -> bool:

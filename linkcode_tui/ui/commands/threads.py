@@ -1,12 +1,13 @@
-"""Creating, finding, stopping and closing threads."""
+"""Creating, opening, stopping and closing threads."""
 
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.workspaces import pick_place
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
-from linkcode_tui.ui.keymap import command, thread_command
+from linkcode_tui.ui.keymap import COMMANDS, command, thread_command
 from linkcode_tui.ui.link import Link, ThreadRef
+from linkcode_tui.ui.listing import SETTLED
 from linkcode_tui.ui.transcript.blocks import Block, Plain
 from linkcode_tui.ui.window import Window
 
@@ -105,8 +106,12 @@ async def go_to(window: Window, ref: ThreadRef) -> None:
 
 @command("threads.open", "Open", "enter", "threads", footer="Open", in_palette=False)
 async def open_highlighted(window: Window) -> None:
-    ref = window.screen.sidebar.highlighted
-    await (go_to(window, ref) if ref else new_task(window))
+    if ref := window.screen.sidebar.highlighted:
+        await go_to(window, ref)
+    elif window.screen.sidebar.under_cursor.id == SETTLED:
+        await COMMANDS["threads.settled"].run(window)
+    else:
+        await new_task(window)
 
 
 @command("threads.down", "Next", "j down", "threads", in_palette=False)
@@ -139,7 +144,6 @@ def not_begun(ref: ThreadRef) -> str | None:
     "r",
     "threads",
     needs="rename",
-    footer="Rename",
     unavailable=not_begun,
 )
 async def rename(window: Window, ref: ThreadRef) -> None:
@@ -168,7 +172,6 @@ async def stop(window: Window, ref: ThreadRef) -> None:
     "R",
     "threads",
     needs="start",
-    footer="Resume",
     unavailable=lambda ref: not_begun(ref) if ref.thread.status == "stopped" else "Not stopped.",
 )
 async def resume(window: Window, ref: ThreadRef) -> None:
@@ -181,7 +184,6 @@ async def resume(window: Window, ref: ThreadRef) -> None:
     "X",
     "threads",
     needs="close",
-    footer="Close",
     unavailable=not_begun,
 )
 async def close(window: Window, ref: ThreadRef) -> None:

@@ -10,7 +10,9 @@ from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.images import mention
 from linkcode_tui.store.uploads import read_image
 from linkcode_tui.ui.commands.palette import command_entries
+from linkcode_tui.ui.commands.searching import file_entries, mention_file
 from linkcode_tui.ui.dialogs.inline import InlinePicker
+from linkcode_tui.ui.dialogs.live import LivePicker, Lookup
 from linkcode_tui.ui.dialogs.picker import Entry, TextPrompt
 from linkcode_tui.ui.keymap import COMMANDS, Command, command, thread_command
 from linkcode_tui.ui.link import ThreadRef
@@ -59,35 +61,19 @@ async def complete_command(window: Window) -> None:
             window.screen.composer.type(f"{text} ")
 
 
-class _Files(InlinePicker[str]):
+class _Files(InlinePicker[str], LivePicker[str]):
     SIGIL = "@"
 
     def __init__(self, window: Window, ref: ThreadRef) -> None:
         super().__init__(window, "Mention a file")
         self._ref = ref
-        self._listed_for: str | None = None
 
-    def on_mount(self) -> None:
-        self.query_changed("")
+    def look_up(self, query: str) -> list[Lookup[str]]:
+        return [file_entries(self._ref, query)]
 
-    def query_changed(self, query: str) -> None:
-        self.window.start(self._list(query), quietly=True)
-
-    async def _list(self, query: str) -> None:
-        paths = await self._ref.environment.complete_file(self._ref.id, query)
-        if query == self.field.value and self.is_attached:
-            self._listed_for = query
-            self.list_entries([Entry(path, path) for path in paths])
-
-    def choose(self) -> None:
-        async def choose_when_listed() -> None:
-            if self._listed_for != self.field.value:
-                await self._list(self.field.value)
-            if self.highlighted is None:
-                self.keep_typed()
-            self.close(self.highlighted.value if self.highlighted else None)
-
-        self.window.app.keyboard.hold_for(self.window.start(choose_when_listed()))
+    def nothing_to_choose(self) -> None:
+        self.keep_typed()
+        self.close(None)
 
 
 @command("message.file", "Files, after @", scope="composer", in_palette=False)
@@ -95,7 +81,7 @@ async def complete_file(window: Window) -> None:
     if (ref := window.current) is None or not ref.link.supports("complete_file"):
         window.screen.composer.type("@")
     elif path := await _Files(window, ref).show():
-        window.screen.composer.type(f'@"{path}" ' if " " in path else f"@{path} ")
+        mention_file(window, path)
 
 
 @command("message.image", "Attach an image")

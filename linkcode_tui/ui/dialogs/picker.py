@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from rich.segment import Segment
+from rich.style import Style
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input as Field
@@ -33,6 +34,11 @@ class Entry(Generic[T]):
     """At the right end, such as its key or its present value."""
     unavailable: str | None = None
     depth: int = 0
+    snippet: tuple[str, str, str] | None = None
+    """The label in three parts, of which the second is highlighted."""
+
+
+NOTHING: Entry[Any] = Entry(None, "Nothing matches", unavailable=" ")
 
 
 def matching(entries: Sequence[Entry[T]], query: str) -> list[Entry[T]]:
@@ -118,6 +124,9 @@ class _Entries(RowList):
             Segment(one_line(entry.label), look.muted if entry.unavailable else look.text),
             Segment(f"  {one_line(entry.unavailable or entry.detail)}".rstrip(), look.muted),
         ]
+        if entry.snippet:
+            styles = look.muted, look.warning + Style(bold=True, underline=True), look.muted
+            left = list(map(Segment, map(visible, entry.snippet), styles))
         return [(left, [Segment(one_line(entry.note, 36), look.accent)])]
 
     def clicked(self, index: int) -> None:
@@ -167,8 +176,7 @@ class Picker(LineDialog[T]):
         self.refit()
 
     def query_changed(self, query: str) -> None:
-        nothing: list[Entry[Any]] = [Entry(None, "Nothing matches", unavailable=" ")]
-        self.list_entries(matching(self.all_entries, query) or nothing)
+        self.list_entries(matching(self.all_entries, query) or [NOTHING])
 
     def choose(self) -> None:
         if (entry := self.highlighted) and not entry.unavailable:

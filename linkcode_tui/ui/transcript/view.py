@@ -12,7 +12,7 @@ from textual import events
 from textual.strip import Strip
 
 from linkcode_tui.ui.lines import tinted
-from linkcode_tui.ui.painted import Painted
+from linkcode_tui.ui.painted import RIGHT_BUTTON, Painted
 
 if TYPE_CHECKING:
     from linkcode_tui.model.items import Item
@@ -32,6 +32,7 @@ class TranscriptView(Painted, can_focus=True):
         super().__init__("transcript")
         self.document: Document | None = None
         self.welcome: Callable[[int, int], Sequence[Strip]] = lambda width, height: ()
+        self.on_menu: Callable[[], None] = lambda: None
         self._places: list[Place] = []
         self._selection: tuple[Point, Point] | None = None
         self._dragging_scrollbar = False
@@ -183,6 +184,10 @@ class TranscriptView(Painted, can_focus=True):
             self._selection = point, point
             self.capture_mouse()
             self.redraw()
+        elif self._places and self.document and event.button == RIGHT_BUTTON:
+            self.document.reading.cursor = self._point(event)[0].item
+            self.screen.set_focus(self)
+            self.on_menu()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if self.app.mouse_captured is not self or not (self._selection and self.document):

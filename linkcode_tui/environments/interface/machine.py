@@ -1,0 +1,57 @@
+"""A machine's workspaces, settings and agents."""
+
+import asyncio
+from typing import Any
+
+from linkcode_tui.environments.interface.base import Operations
+from linkcode_tui.model.agents import Check, Installation
+from linkcode_tui.model.threads import Workspace
+
+
+class Machine(Operations):
+    async def add_workspace(self, directory: str) -> Workspace:
+        return await self._manager.workspaces.use(directory)
+
+    async def rename_workspace(self, directory: str, name: str) -> None:
+        self._manager.workspaces.rename(directory, name)
+
+    async def remove_workspace(self, directory: str) -> None:
+        self._manager.workspaces.remove(directory)
+
+    async def set_default_model(self, directory: str, agent: str, model: str | None) -> None:
+        self._manager.workspaces.set_default_model(directory, agent, model)
+
+    async def complete_directory(self, typed: str) -> list[str]:
+        return await asyncio.to_thread(self._manager.workspaces.complete, typed)
+
+    async def change_setting(self, keys: list[str], value: Any) -> None:
+        """None removes the setting from `config.toml`."""
+        self._client.require_user("change settings")
+        self._manager.configuration.change(keys, value)
+
+    async def set_api_key(self, agent: str, key: str | None) -> None:
+        self._client.require_user("change an API key")
+        self._manager.configuration.change_api_key(agent, key)
+        await self.reload_credentials(agent)
+
+    async def reload_credentials(self, agent: str) -> None:
+        """Stop the agent's idle processes, which hold the old ones."""
+        threads = (session.thread for session in self._manager.live_sessions)
+        idle = [thread for thread in threads if thread.agent == agent and not thread.at_work]
+        await asyncio.gather(*(self._manager.session(thread.id).stop() for thread in idle))
+
+    async def sign_in_command(self, agent: str) -> list[str]:
+        adapter = self._manager.configuration.adapter(agent)
+        return adapter.interactive(adapter.sign_in_arguments, self._client.variables)
+
+    async def installation(self, agent: str) -> Installation:
+        adapter = self._manager.configuration.adapter(agent)
+        return await asyncio.to_thread(adapter.installation, self._client.variables)
+
+    async def announced(self, text: str) -> None:
+        self._manager.announced(text)
+
+    async def diagnose(self) -> list[Check]:
+        from linkcode_tui.sessions.doctor import diagnose
+
+        return await diagnose(self._manager, self._client.variables)

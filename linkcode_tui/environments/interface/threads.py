@@ -1,0 +1,103 @@
+"""Starting threads and talking to their agents."""
+
+import asyncio
+
+from linkcode_tui.environments.interface.base import Operations
+from linkcode_tui.model.selection import STRICT_POLICIES, Offer, Selection, Setting
+from linkcode_tui.model.threads import QueuedMessage, Thread
+
+
+class Threads(Operations):
+    async def create_draft(
+        self,
+        directory: str,
+        agent: str | None = None,
+        like: str | None = None,
+        flags: Selection | None = None,
+    ) -> Thread:
+        """A thread that is listed from its first message, and otherwise goes with this client.
+
+        It takes over the selection of the thread `like`. `flags` marks a CLI run.
+        """
+        if flags and flags.policy:
+            self._allow_policy(flags.policy)
+        elif self._client.is_agent:
+            flags = (flags or Selection()).but(policy="ask")
+        session = await self._manager.create_draft(directory, agent, like, flags)
+        self._client.drafts.add(session.thread.id)
+        return session.thread
+
+    async def start(self, thread_id: str) -> None:
+        """Start or resume the agent without sending anything."""
+        await self._catch_up(thread_id)
+        await self._manager.session(thread_id).lifecycle.start(self._client.variables)
+
+    async def send(
+        self, thread_id: str, message_id: str, text: str, images: list[str] | None = None
+    ) -> None:
+        """Send, or queue during a turn. Repeating a `message_id` does nothing."""
+        await self._catch_up(thread_id)
+        session = self._manager.session(thread_id)
+        self._manager.workspaces.touch(session.thread.directory)
+        message = QueuedMessage(id=message_id, text=text, images=tuple(images or ()))
+        await session.send(message, self._client.variables)
+
+    async def upload_image(self, encoded: str) -> str:
+        """Takes base64, and gives a name for `send`."""
+        return await asyncio.to_thread(self._manager.uploads.put, encoded)
+
+    async def run_shell(self, thread_id: str, command: str) -> None:
+        self._client.require_user("run a command through LinkCode")
+        await self._manager.session(thread_id).run_shell(command, self._client.variables)
+
+    async def stop_task(self, thread_id: str, task_id: str) -> None:
+        await self._manager.session(thread_id).stop_task(task_id)
+
+    async def slash_commands(self, thread_id: str) -> list[Offer]:
+        return list(self._manager.configuration.commands(self._manager.session(thread_id).thread))
+
+    async def complete_file(self, thread_id: str, query: str) -> list[str]:
+        directory = self._manager.session(thread_id).thread.directory
+        return await self._client.files.complete(directory, query)
+
+    async def send_now(self, thread_id: str, message_id: str) -> None:
+        await self._manager.session(thread_id).send_now(message_id, self._client.variables)
+
+    async def withdraw(self, thread_id: str, message_id: str) -> None:
+        self._manager.session(thread_id).take_queued(message_id)
+
+    async def interrupt(self, thread_id: str) -> None:
+        await self._manager.session(thread_id).interrupt()
+
+    async def select(self, thread_id: str, setting: Setting, value: str) -> None:
+        if setting == "policy":
+            self._allow_policy(value)
+        session = self._manager.session(thread_id)
+        await session.select(setting, value, self._client.variables)
+        if self._client.is_window:
+            self._manager.remember_pick(session.thread)
+
+    async def stop(self, thread_id: str) -> None:
+        await self._manager.session(thread_id).stop()
+
+    async def close(self, thread_id: str) -> None:
+        await self._manager.close_thread(thread_id)
+
+    async def rename(self, thread_id: str, title: str) -> None:
+        self._manager.session(thread_id).titles.rename(title)
+        self._manager.records.save()
+
+    async def mark_read(self, thread_id: str, items: int) -> None:
+        state = self._manager.session(thread_id).state
+        unread = state.thread.unread and items < state.conversation.count
+        state.update(read_items=items, unread=unread)
+
+    async def draft_text(self, key: str) -> str:
+        return self._manager.database.note("draft", key)
+
+    async def save_draft_text(self, key: str, text: str) -> None:
+        self._manager.records.put_draft(key, text, self._client.feed)
+
+    def _allow_policy(self, policy: str) -> None:
+        if policy not in STRICT_POLICIES:
+            self._client.require_user("loosen a policy")

@@ -1,0 +1,89 @@
+"""The full-text index of what users said and what agents finally answered.
+
+FTS5's trigram tokenizer finds any substring of three characters or more. Each pair of characters
+is indexed too, padded to three. The index has no positions, so every hit is checked.
+"""
+
+import contextlib
+import operator
+import sqlite3
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from linkcode_tui.model.search import LONGEST_QUERY, SHORTEST_QUERY, Hit, fold, hit_in
+from linkcode_tui.store.schema import unusable
+
+_PAD = "\1"
+_TEXT = "json_extract(items.data, '$.text')"
+_ALL_TEXT = f"{_TEXT} || ' ' || coalesce(json_extract(items.data, '$.output'), '')"
+
+
+def _shaped(folded: str) -> str:
+    return folded + _PAD + _PAD.join(dict.fromkeys(map(operator.add, folded, folded[1:]))) + _PAD
+
+
+def add_to_index(connection: sqlite3.Connection, messages: Iterable[tuple[str, int, str]]) -> None:
+    for thread_id, position, text in messages:
+        row = thread_id, position, folded = thread_id, position, fold(text)
+        added = connection.execute("INSERT OR IGNORE INTO said VALUES (NULL, ?, ?, ?)", row)
+        if added.rowcount:
+            entry = added.lastrowid, _shaped(folded)
+            connection.execute("INSERT INTO said_index (rowid, text) VALUES (?, ?)", entry)
+
+
+def indexed(connection: sqlite3.Connection, thread_id: str) -> list[tuple[int, int, str]]:
+    """Each of a thread's indexed messages: its id in the index, its position and its text."""
+    query = "SELECT id, position, folded FROM said WHERE thread_id = ?"
+    return connection.execute(query, [thread_id]).fetchall()
+
+
+def drop_from_index(connection: sqlite3.Connection, thread_id: str) -> None:
+    connection.executemany(
+        "INSERT INTO said_index (said_index, rowid, text) VALUES ('delete', ?, ?)",
+        ((row_id, _shaped(folded)) for row_id, _, folded in indexed(connection, thread_id)),
+    )
+    connection.execute("DELETE FROM said WHERE thread_id = ?", [thread_id])
+
+
+@contextlib.contextmanager
+def _reading(database: Path) -> Iterator[sqlite3.Connection]:
+    """A connection of its own, so that a search runs beside the manager."""
+    try:
+        with contextlib.closing(sqlite3.connect(database)) as connection:
+            yield connection
+    except sqlite3.Error as error:
+        raise unusable(database, error) from error
+
+
+def search_messages(database: Path, query: str, limit: int) -> list[Hit]:
+    """Newest first. Blocks."""
+    query = query.strip()[:LONGEST_QUERY]
+    if len(folded := fold(query)) < SHORTEST_QUERY:
+        return []
+    grams = {folded[at : at + 3] for at in range(len(folded) - 2)} or {folded + _PAD}
+    expression = " ".join('"' + gram.replace('"', '""') + '"' for gram in grams)
+    with _reading(database) as connection:
+        rows = connection.execute(
+            f"SELECT said.thread_id, said.position, {_TEXT}"
+            " FROM said_index CROSS JOIN said ON said.id = said_index.rowid CROSS JOIN items"
+            " ON items.thread_id = said.thread_id AND items.position = said.position"
+            " WHERE said_index MATCH ? AND instr(said.folded, ?)"
+            " ORDER BY said_index.rowid DESC LIMIT ?",
+            (expression, folded, limit),
+        )
+        return [hit for thread, at, text in rows if (hit := hit_in(thread, at, query, text))]
+
+
+def find_in_thread(database: Path, thread_id: str, query: str, limit: int) -> list[Hit]:
+    """In every kind of item, newest first. Blocks."""
+    hits: list[Hit] = []
+    with _reading(database) as connection:
+        statement = (
+            f"SELECT position, {_ALL_TEXT} FROM items WHERE thread_id = ? ORDER BY position DESC"
+        )
+        for position, text in connection.execute(statement, [thread_id]):
+            if hit := hit_in(thread_id, position, query[:LONGEST_QUERY], text):
+                hits.append(hit)
+                if len(hits) == limit:
+                    break
+    return hits

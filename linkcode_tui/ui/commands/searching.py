@@ -1,0 +1,96 @@
+"""Finding text in a thread, and files in its directory."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from linkcode_tui.model.search import Hit
+from linkcode_tui.ui.commands.threads import go_to, not_begun
+from linkcode_tui.ui.dialogs.live import LivePicker, Lookup
+from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.dialogs.preview import PreviewPicker
+from linkcode_tui.ui.keymap import thread_command
+from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.terminal import hand_over_there
+from linkcode_tui.ui.transcript.blocks import Block
+from linkcode_tui.ui.transcript.items import verbatim
+from linkcode_tui.ui.window import Window
+
+MOST_HITS = 50
+# The path is an argument, and begins with ./, so that it is neither shell code nor an option.
+_EDIT = '${VISUAL:-${EDITOR:-vi}} "./$0"'
+
+
+class Found(NamedTuple):
+    ref: ThreadRef
+    item: int
+
+
+def hit_entry(ref: ThreadRef, hit: Hit, note: str = "") -> Entry[Found]:
+    snippet = hit.before, hit.match, hit.after
+    return Entry(Found(ref, hit.index), hit.snippet, note=note, snippet=snippet)
+
+
+async def reveal(window: Window, found: Found) -> None:
+    await go_to(window, found.ref)
+    if document := window.screen.transcript.document:
+        reading = document.reading
+        reading.top, reading.cursor = document.start_of(found.item), found.item
+        if not reading.expand_all:
+            reading.toggled.add(found.item)
+        window.screen.set_focus(window.screen.transcript)
+
+
+class _Finder(LivePicker[Found]):
+    def __init__(self, window: Window, ref: ThreadRef) -> None:
+        super().__init__(window, "Find in this thread", ())
+        self.add_class("-roomy")
+        self._ref = ref
+
+    def look_up(self, query: str) -> list[Lookup[Found]]:
+        async def find() -> list[Entry[Found]]:
+            hits = await self._ref.environment.find(self._ref.id, query, MOST_HITS)
+            return [hit_entry(self._ref, hit) for hit in hits]
+
+        return [find()] if query.strip() else []
+
+
+@thread_command("thread.find", "Find in this thread", "ctrl+f", needs="find", unavailable=not_begun)
+async def find(window: Window, ref: ThreadRef) -> None:
+    if found := await _Finder(window, ref).show():
+        await reveal(window, found)
+
+
+async def file_entries(ref: ThreadRef, query: str) -> list[Entry[str]]:
+    return [Entry(path, path) for path in await ref.environment.complete_file(ref.id, query)]
+
+
+def mention_file(window: Window, path: str) -> None:
+    composer = window.screen.composer
+    window.screen.focus_composer()
+    composer.type(" " * (not composer.is_at_word_start))
+    composer.type(f'@"{path}" ' if " " in path else f"@{path} ")
+
+
+class _FileSearch(LivePicker[str], PreviewPicker[str]):
+    def __init__(self, window: Window, ref: ThreadRef) -> None:
+        async def preview(path: str) -> Sequence[Block]:
+            return [Block(), *verbatim(await ref.environment.file_start(ref.id, path), indent=2)]
+
+        super().__init__(window, "Search files", (), preview)
+        self._ref = ref
+
+    def look_up(self, query: str) -> list[Lookup[str]]:
+        return [file_entries(self._ref, query)]
+
+
+@thread_command("thread.files", "Search files", "ctrl+p", needs="file_start")
+async def search_files(window: Window, ref: ThreadRef) -> None:
+    if (path := await _FileSearch(window, ref).show()) is None:
+        return
+    uses = [Entry("mention", "Mention it in the message"), Entry("open", "Open it in your editor")]
+    match await Picker(window, path, uses).show():
+        case "mention":
+            await go_to(window, ref)
+            mention_file(window, path)
+        case "open":
+            hand_over_there(window, ref.link, ["/bin/sh", "-c", _EDIT, path], ref.thread.directory)
