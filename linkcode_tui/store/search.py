@@ -1,7 +1,8 @@
 """The full-text index of what users said and what agents finally answered.
 
 FTS5's trigram tokenizer finds any substring of three characters or more. Each pair of characters
-is indexed too, padded to three. The index has no positions, so every hit is checked.
+is indexed too, padded to three. The index has no positions, so every hit is checked; to keep
+those few for a phrase of common words, every third character is indexed as well.
 """
 
 import contextlib
@@ -18,8 +19,13 @@ _TEXT = "json_extract(items.data, '$.text')"
 _ALL_TEXT = f"{_TEXT} || ' ' || coalesce(json_extract(items.data, '$.output'), '')"
 
 
+def _strands(folded: str) -> list[str]:
+    return [folded, folded[::3], folded[1::3], folded[2::3]]
+
+
 def _shaped(folded: str) -> str:
-    return folded + _PAD + _PAD.join(dict.fromkeys(map(operator.add, folded, folded[1:]))) + _PAD
+    pairs = dict.fromkeys(map(operator.add, folded, folded[1:]))
+    return _PAD.join([*_strands(folded), *pairs]) + _PAD
 
 
 def add_to_index(connection: sqlite3.Connection, messages: Iterable[tuple[str, int, str]]) -> None:
@@ -60,7 +66,9 @@ def search_messages(database: Path, query: str, limit: int) -> list[Hit]:
     query = query.strip()[:LONGEST_QUERY]
     if len(folded := fold(query)) < SHORTEST_QUERY:
         return []
-    grams = {folded[at : at + 3] for at in range(len(folded) - 2)} or {folded + _PAD}
+    # From nine characters on, the sparse strands cover the query, and their grams are rarer.
+    strands = _strands(folded)[len(folded) >= 9 :]
+    grams = {it[at : at + 3] for it in strands for at in range(len(it) - 2)} or {folded + _PAD}
     expression = " ".join('"' + gram.replace('"', '""') + '"' for gram in grams)
     with _reading(database) as connection:
         rows = connection.execute(

@@ -45,6 +45,7 @@ def test_the_index_finds_what_a_scan_finds(tmp_path):
 
     texts = [words(chance.randint(1, 30)) for _ in range(200)]
     search = stored(tmp_path, texts)
-    for query in (words(chance.randint(2, 5)).strip() for _ in range(300)):
+    parts = [text[chance.randint(0, 9) :][:12] for text in texts]
+    for query in map(str.strip, [*parts, *(words(chance.randint(2, 5)) for _ in range(300))]):
         scanned = [n for n, text in enumerate(texts) if query[1:] and fold(query) in fold(text)]
         assert [hit.index for hit in search(query)] == scanned[::-1], query
