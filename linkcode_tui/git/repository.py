@@ -35,6 +35,13 @@ async def listed_files(directory: str) -> list[str] | None:
     return listing.rstrip("\0").split("\0") if listing else None
 
 
+async def uncommitted_files(directory: str) -> list[str]:
+    unstaged = ("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+    staged = ("diff", "-z", "--cached", "--name-only", "--relative")
+    listings = await asyncio.gather(_ask(directory, *unstaged), _ask(directory, *staged))
+    return sorted({path for listing in listings for path in (listing or "").split("\0") if path})
+
+
 def project_of(url: str) -> str | None:
     """The same name for a remote's SSH and HTTPS addresses, without any credentials."""
     if not (match := _REMOTE.fullmatch(url)):

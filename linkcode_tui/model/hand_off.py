@@ -13,7 +13,7 @@ MOST_FILES = 100
 _SPEAKERS = {"user": "User", "assistant": "Agent", "plan": "Plan"}
 
 
-def hand_off_message(agent: str, items: Sequence[Item]) -> str:
+def hand_off_message(agent: str, items: Sequence[Item], uncommitted: Sequence[str] = ()) -> str:
     """The goal, as much of the latest conversation as fits, and the files that were changed."""
     said = [item for item in items if item.kind in _SPEAKERS]
     goal = next((item for item in said if item.kind == "user"), None)
@@ -27,10 +27,13 @@ def hand_off_message(agent: str, items: Sequence[Item]) -> str:
         recent.append(entry)
     done = (item for item in items if isinstance(item, ToolCall) and item.status == "done")
     files = list(dict.fromkeys(diff.path for call in done for diff in call.diffs))
+    edited = set(files)
+    others = [path for path in uncommitted if path not in edited]
     sections = {
         "Goal": shorten(goal.text, GOAL_BUDGET) if goal else "",
         "Conversation so far": "\n\n".join(reversed(recent)),
         "Files it edited": "\n".join(f"- {path}" for path in files[-MOST_FILES:]),
+        "Other uncommitted files": "\n".join(f"- {path}" for path in others[:MOST_FILES]),
     }
     return "\n\n".join(
         [

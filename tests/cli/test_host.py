@@ -11,6 +11,7 @@ from pathlib import Path
 
 from linkcode_tui.environments.local import LocalMachine
 from linkcode_tui.environments.lock import HostRecord
+from linkcode_tui.model.errors import Outdated
 from tests.support.machine import LINKCODE
 from tests.support.ui import opened
 from tests.support.waiting import is_gone, until
@@ -132,7 +133,9 @@ async def test_a_window_reaches_an_older_host_with_only_its_missing_actions_unav
         await ui.shows("before it")
         await ui.press("ctrl+t", "r")
         await ui.shows("too old for this")
-        await ui.press("x")
+        await ui.press("m")
+        await ui.shows(f"Regenerate title  {Outdated().message[:30]}")
+        await ui.press("escape", "x")
         await ui.reaches("stopped")
     assert "too old" in machine.cli("thread", "rename", thread["id"], "x", status=1).stderr
     server.terminate()

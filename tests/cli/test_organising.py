@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tests.support.github import GitHub
+from tests.support.machine import LINKCODE
 from tests.support.waiting import until
 
 
@@ -39,7 +40,23 @@ def test_inactivity_is_caught_up_at_the_next_start(machine):
     assert machine.json("show", thread["id"])["settled"]
 
 
-def test_search_covers_prompts_and_final_responses_only(machine, model):
+def test_a_host_settles_on_time_with_no_window(machine):
+    machine.configure("settle_after_days = 0.00001")
+    with subprocess.Popen([LINKCODE, "serve"], stderr=subprocess.PIPE) as server:
+        server.stderr.readline()
+        thread = machine.json("run", "say: hi")
+        until(lambda: machine.json("list") == [])
+        assert [found["id"] for found in machine.json("list", "--all")] == [thread["id"]]
+        server.terminate()
+
+
+def test_a_link_is_kept_without_gh(machine):
+    thread, url = machine.json("run", "say: hi")["id"], "https://github.com/acme/shop/pull/3"
+    told = machine.cli("thread", "link", thread, url, PATH=str(machine.home)).stderr
+    assert "gh is not installed" in told and machine.json("show", thread)["pull_request"] == url
+
+
+def test_search_covers_prompts_and_final_responses_only(machine):
     thread = machine.json("run", "think: private")["id"]
     assert [hit["index"] for hit in machine.json("search", "private")] == [0]
     assert machine.json("search", "IT OVER") == [

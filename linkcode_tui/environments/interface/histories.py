@@ -1,6 +1,7 @@
 """Agents' own histories."""
 
 from linkcode_tui.environments.interface.base import Operations
+from linkcode_tui.git.repository import uncommitted_files
 from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.model.hand_off import hand_off_message
 from linkcode_tui.model.items import Item
@@ -41,7 +42,9 @@ class Histories(Operations):
         count, agent = state.conversation.count, state.thread.agent
         items = state.conversation.items(0, 10) | state.conversation.items(count - 2_000, count)
         adapter = self._manager.configuration.adapters.get(agent)
-        return hand_off_message(adapter.info.label if adapter else agent, list(items.values()))
+        label = adapter.info.label if adapter else agent
+        uncommitted = await uncommitted_files(state.thread.directory)
+        return hand_off_message(label, list(items.values()), uncommitted)
 
     async def own_cli_command(self, thread_id: str) -> list[str]:
         """Stops the thread's agent, so that the conversation has one writer."""

@@ -57,7 +57,7 @@ class _ImportPicker(PreviewPicker[HistoryEntry | _Batch]):
                 found,
                 found.title,
                 f"{self._labels[found.agent]}  {self._ref.link.short(found.directory)}",
-                "imported" if found.thread_id else duration(now - found.updated_at),
+                "imported  " * bool(found.thread_id) + duration(now - found.updated_at),
             )
             for found in self._found
         ]

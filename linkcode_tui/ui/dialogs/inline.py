@@ -1,7 +1,9 @@
 """Completing a word that was begun in the composer, without ever losing what was typed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
+
+from textual.widget import Widget
 
 from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, key_of
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
@@ -9,6 +11,8 @@ from linkcode_tui.ui.keyboard import Input, text_of
 from linkcode_tui.ui.window import Window
 
 T = TypeVar("T")
+
+TALLEST = 16
 
 
 class InlinePicker(Picker[T]):
@@ -18,6 +22,15 @@ class InlinePicker(Picker[T]):
 
     def __init__(self, window: Window, title: str, entries: Sequence[Entry[T]] = ()) -> None:
         super().__init__(window, title, entries)
+        self.add_class("-inline")
+
+    def body(self) -> Iterable[Widget]:
+        """The list grows upwards, so that the typing stays next to the composer."""
+        yield self.rows
+        yield self.field
+
+    def fit(self, width: int, height: int) -> None:
+        super().fit(width, min(height - 2, TALLEST))
 
     def keep_typed(self, more: str = "") -> None:
         self.window.screen.composer.type(f"{self.SIGIL}{self.field.value}{more}")
