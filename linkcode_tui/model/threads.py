@@ -96,6 +96,10 @@ class Thread(Value):
         return self.in_turn or self.status == "starting" or self.background_tasks > 0
 
     @property
+    def workspace(self) -> str:
+        return self.directory
+
+    @property
     def draft_key(self) -> str:
         """Where its unsent text is kept. A new task's text belongs to the directory."""
         return self.directory if self.is_draft else self.id

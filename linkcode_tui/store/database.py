@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
+from linkcode_tui.model.checkpoints import Step
 from linkcode_tui.model.items import Item, Todo, TodoList
 from linkcode_tui.model.rules import Rule
 from linkcode_tui.model.tasks import Task
@@ -15,11 +16,18 @@ from linkcode_tui.model.threads import Thread, Workspace
 from linkcode_tui.store.schema import open_database, unusable
 from linkcode_tui.store.search import add_to_index, drop_from_index, indexed
 
-Topic = Literal["draft", "trust", "pick", "catalog", "viewed", "commands", "announced"]
+Topic = Literal[
+    "draft", "trust", "pick", "catalog", "viewed", "commands", "announced", "worktree", "changed"
+]
 
 # A task's conversation is stored under THREAD/TASK, and 0 is the character after the slash.
 _OF_THREAD_OR_ITS_TASKS = "thread_id = :id OR thread_id BETWEEN :id || '/' AND :id || '0'"
 _ITEM: TypeAdapter[Item] = TypeAdapter(Item)
+_SAVE_THREAD = "INSERT OR REPLACE INTO threads (id, data) VALUES (?, ?)"
+
+
+def _row_of(thread: Thread) -> tuple[str, str]:
+    return thread.id, thread.model_dump_json(exclude={"requests", "standing"})
 
 
 class Database:
@@ -55,10 +63,7 @@ class Database:
         searchable: Iterable[tuple[str, int, str]] = (),
     ) -> None:
         with self._transaction() as connection:
-            connection.executemany(
-                "INSERT OR REPLACE INTO threads (id, data) VALUES (?, ?)",
-                ((thread.id, thread.model_dump_json(exclude={"requests"})) for thread in threads),
-            )
+            connection.executemany(_SAVE_THREAD, map(_row_of, threads))
             connection.executemany(
                 "INSERT INTO items (thread_id, position, kind, data) VALUES (?, ?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET kind = excluded.kind, data = excluded.data",
@@ -77,8 +82,9 @@ class Database:
                 "UPDATE threads SET closed = 1 WHERE id = :id",
                 f"DELETE FROM items WHERE {_OF_THREAD_OR_ITS_TASKS}",
                 "DELETE FROM tasks WHERE thread_id = :id",
+                "DELETE FROM steps WHERE thread_id = :id",
                 "DELETE FROM rules WHERE thread_id = :id",
-                "DELETE FROM notes WHERE topic = 'draft' AND key = :id",
+                "DELETE FROM notes WHERE topic IN ('draft', 'changed') AND key = :id",
             ):
                 connection.execute(statement, {"id": thread_id})
             drop_from_index(connection, thread_id)
@@ -94,6 +100,35 @@ class Database:
                 connection.execute(statement, {"id": thread_id, "new": new_id})
             messages = indexed(connection, thread_id)
             add_to_index(connection, ((new_id, position, text) for _, position, text in messages))
+
+    def move_items(self, thread: Thread, source: str, target: str, start: int, stop: int) -> None:
+        """Between two of its conversations, together with the record that accounts for it."""
+        span = "thread_id = :{} AND position >= :start AND position < :stop"
+        values = {"source": source, "target": target, "start": start, "stop": stop}
+        with self._transaction() as connection:
+            connection.execute(f"DELETE FROM items WHERE {span.format('target')}", values)
+            move = f"UPDATE items SET thread_id = :target WHERE {span.format('source')}"
+            connection.execute(move, values)
+            drop_from_index(connection, source, start)
+            connection.execute(_SAVE_THREAD, _row_of(thread))
+
+    def prompts(self, thread_id: str) -> list[tuple[int, str]]:
+        """The user's messages, each with its position."""
+        query = (
+            "SELECT position, json_extract(data, '$.text') FROM items"
+            " WHERE thread_id = ? AND kind = 'user' ORDER BY position"
+        )
+        with self._transaction() as connection:
+            return connection.execute(query, [thread_id]).fetchall()
+
+    def steps(self, thread_id: str, latest: int = -1) -> list[Step]:
+        """Oldest first: all of them, or only so many of the latest."""
+        query = "SELECT data FROM steps WHERE thread_id = ? ORDER BY number DESC LIMIT ?"
+        return [Step.model_validate_json(row) for row in self._run(query, thread_id, latest)[::-1]]
+
+    def save_step(self, thread_id: str, step: Step) -> None:
+        values = thread_id, step.number, step.model_dump_json()
+        self._run("INSERT OR REPLACE INTO steps VALUES (?, ?, ?)", *values)
 
     def tasks(self, thread_id: str) -> list[Task]:
         rows = self._run("SELECT data FROM tasks WHERE thread_id = ?", thread_id)
@@ -142,7 +177,7 @@ class Database:
         """The thread's own always-allow rules, and its workspace's for the same agent."""
         rows = self._run(
             "SELECT data FROM rules WHERE directory = ? AND (thread_id IS NULL OR thread_id = ?)",
-            *(thread.directory, thread.id),
+            *(thread.workspace, thread.id),
         )
         rules = map(Rule.model_validate_json, rows)
         return [rule for rule in rules if rule.agent == thread.agent]
@@ -156,6 +191,9 @@ class Database:
 
     def note(self, topic: Topic, key: str) -> str:
         return "".join(self._run("SELECT value FROM notes WHERE topic = ? AND key = ?", topic, key))
+
+    def notes(self, topic: Topic) -> list[str]:
+        return self._run("SELECT value FROM notes WHERE topic = ?", topic)
 
     def save_note(self, topic: Topic, key: str, value: str) -> None:
         if value:

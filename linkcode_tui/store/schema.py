@@ -25,6 +25,12 @@ MIGRATIONS = (
     CREATE TABLE tasks (
         thread_id TEXT NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (thread_id, id)
     );
+    CREATE TABLE steps (
+        thread_id TEXT NOT NULL,
+        number INTEGER NOT NULL,
+        data TEXT NOT NULL,
+        PRIMARY KEY (thread_id, number)
+    );
     CREATE TABLE said (
         id INTEGER PRIMARY KEY,
         thread_id TEXT NOT NULL,

@@ -43,12 +43,13 @@ def indexed(connection: sqlite3.Connection, thread_id: str) -> list[tuple[int, i
     return connection.execute(query, [thread_id]).fetchall()
 
 
-def drop_from_index(connection: sqlite3.Connection, thread_id: str) -> None:
+def drop_from_index(connection: sqlite3.Connection, thread_id: str, start: int = 0) -> None:
+    messages = indexed(connection, thread_id)
     connection.executemany(
         "INSERT INTO said_index (said_index, rowid, text) VALUES ('delete', ?, ?)",
-        ((row_id, _shaped(folded)) for row_id, _, folded in indexed(connection, thread_id)),
+        ((row_id, _shaped(folded)) for row_id, at, folded in messages if at >= start),
     )
-    connection.execute("DELETE FROM said WHERE thread_id = ?", [thread_id])
+    connection.execute("DELETE FROM said WHERE thread_id = ? AND position >= ?", [thread_id, start])
 
 
 @contextlib.contextmanager
