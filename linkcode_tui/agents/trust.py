@@ -1,6 +1,6 @@
 """Building the report of what a folder would have an agent run."""
 
-import hashlib
+from hashlib import file_digest, sha256
 import json
 import os
 import re
@@ -48,15 +48,18 @@ def report_of(
     active = {str(file): text for file, text in texts.items() if text.strip()}
     if not active:
         return TrustReport()
-    digest = hashlib.sha256(json.dumps(active).encode())
+    digest = sha256(json.dumps(active).encode())
+    parts = {f"{Path(file).name}:{sha256(text.encode()).hexdigest()}" for file, text in active.items()}
     words = {word for text in active.values() for word in _PATH_LIKE.findall(text)}
     named = (directory / word.removeprefix(f"{directory}/").lstrip("/") for word in words)
     for file in sorted({*named, *scripts}):
         if os.path.isfile(file) and (file.suffix in _SCRIPT_SUFFIXES or os.access(file, os.X_OK)):
             with file.open("rb") as content:
-                digest.update(hashlib.file_digest(content, "sha256").digest())
+                script = file_digest(content, "sha256")
+            digest.update(script.digest())
+            parts.add(f"{file.name}:{script.hexdigest()}")
     findings = tuple(Finding(file=file, text=shorten(text)) for file, text in active.items())
-    return TrustReport(findings=findings, digest=digest.hexdigest())
+    return TrustReport(findings=findings, digest=digest.hexdigest(), parts=frozenset(parts))
 
 
 def inspect_files(directory: str, patterns: Iterable[str], own: Iterable[Path]) -> TrustReport:

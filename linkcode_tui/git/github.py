@@ -1,5 +1,6 @@
 """Looking pull requests up through the user's `gh`."""
 
+import shutil
 import asyncio
 import json
 import re
@@ -9,7 +10,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.pull_requests import PullRequest, address_of
+from linkcode_tui.model.pull_requests import PullRequest, address_of, addresses_in
 from linkcode_tui.wire.lines import Json, decode_line
 
 BATCH = 40
@@ -31,7 +32,7 @@ class Lookup(NamedTuple):
     target: int | str
 
 
-async def _gh(variables: Mapping[str, str], *arguments: str, body: str = "") -> tuple[str, str]:
+async def _gh(variables: Mapping[str, str], *arguments: str, body: str = "", directory: str = "/") -> tuple[str, str]:
     try:
         done = await asyncio.to_thread(
             subprocess.run,
@@ -43,7 +44,7 @@ async def _gh(variables: Mapping[str, str], *arguments: str, body: str = "") -> 
                 "GH_NO_UPDATE_NOTIFIER": "1",
                 "NO_COLOR": "1",
             },
-            cwd="/",
+            cwd=directory,
             capture_output=True,
             errors="replace",
             timeout=TIMEOUT_SECONDS,
@@ -62,6 +63,25 @@ async def signed_in_hosts(variables: Mapping[str, str]) -> set[str]:
     """No other host is ever asked, since gh might send it a token from the environment."""
     report = "\n".join(await _gh(variables, "auth", "status"))
     return {host.lower() for host in re.findall(r"(?m)^([\w.-]+)$", report)}
+
+
+async def require_sign_in(host: str, variables: Mapping[str, str]) -> None:
+    if shutil.which("gh", path=variables.get("PATH")) is None:
+        raise LinkCodeError("Opening a pull request needs gh.", "Install it.")
+    if host not in await signed_in_hosts(variables):
+        raise LinkCodeError(f"gh is not signed in to {host}.", "Run gh auth login.")
+
+
+async def create_pull_request(
+    directory: str, head: str, base: str | None, title: str, body: str, variables: Mapping[str, str]
+) -> str:
+    """Its address, or that of the one which the branch already has."""
+    options = [f"--head={head}", f"--title={title}", "--body-file=-"]
+    options += [f"--base={base}"] if base else []
+    printed, problem = await _gh(variables, "pr", "create", *options, body=body, directory=directory)
+    if found := addresses_in(printed) or addresses_in(problem):
+        return found[-1].url
+    raise LinkCodeError(f"gh opened no pull request: {problem.strip() or 'it did not answer.'}")
 
 
 def _query(lookups: Sequence[Lookup]) -> Json:

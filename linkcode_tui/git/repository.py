@@ -2,27 +2,16 @@
 
 import asyncio
 import re
-import subprocess
+import os
+
+from linkcode_tui.git.program import ask, name_of
 
 _REMOTE = re.compile(r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]*@)?([^/:]+):)(.+)")
 
 
 async def _ask(directory: str, *arguments: str) -> str | None:
-    """None outside a repository, or where git is not installed."""
-    try:
-        done = await asyncio.to_thread(
-            subprocess.run,
-            ["git", "-c", "core.fsmonitor=", *arguments],  # which would run a repository's program
-            cwd=directory,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=True,
-            timeout=5,
-            start_new_session=True,
-        )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return done.stdout.decode(errors="replace").strip() or None
+    answer = await asyncio.to_thread(ask, directory, *arguments)
+    return name_of(os.fsencode(answer)) if answer else None
 
 
 async def current_branch(directory: str) -> str | None:

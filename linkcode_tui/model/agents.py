@@ -31,6 +31,8 @@ class TrustReport(Value):
     findings: tuple[Finding, ...] = ()
     digest: str = ""
     """Identifies the configuration's content. Empty if there is nothing to trust."""
+    parts: frozenset[str] = frozenset()
+    """The same for each file by itself, wherever it lies."""
 
 
 class Check(Value):

@@ -1,9 +1,26 @@
 """The record of what each turn, and each rewind, did to a thread's files."""
 
+from typing import Literal
+
 from linkcode_tui.model.base import Value
 
 
 class Step(Value):
     number: int
-    position: int
-    """The index of the message that began the turn, or that the rewind went back to."""
+    kind: Literal["turn", "rewind"] = "turn"
+    position: int = 0
+    """The index of the turn's first item."""
+    end_position: int = 0
+    is_rewound: bool = False
+    """Its turn has left the conversation."""
+    started_at: float
+    ended_at: float | None = None
+    checkout: str
+    before: str
+    """The working tree, as the id of a git tree."""
+    after: str | None = None
+    own: tuple[str, ...] = ()
+    """Changed files that the thread is known to have written, from the top of the checkout."""
+    unsure: tuple[str, ...] = ()
+    """Those that one of its commands may have changed, or that someone else wrote to as well."""
+    left_out: tuple[str, ...] = ()

@@ -1,5 +1,7 @@
 """Everything that `config.toml` can hold."""
 
+import re
+from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator
@@ -33,6 +35,31 @@ class EnvironmentSettings(Value):
         return value
 
 
+class Setup(Value):
+    """Also what a repository's `.linkcode.toml` can hold."""
+
+    copy_files: tuple[str, ...] | None = Field(
+        default=None, description="Files or patterns to copy into a new worktree"
+    )
+    setup: str | None = Field(default=None, description="Shell command run in a new worktree")
+    check: str | None = Field(default=None, description="Shell command that checks the work")
+
+    @field_validator("copy_files")
+    @classmethod
+    def _stay_inside(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        for path in map(PurePosixPath, patterns):
+            if path.is_absolute() or not path.parts or {"..", ".git"} & set(path.parts):
+                raise ValueError(f"{path} is not a file inside the workspace")
+        return patterns
+
+
+class WorkspaceSettings(Setup):
+    new_worktree: bool | None = Field(default=None, description="Start tasks in a new worktree")
+    base_branch: str | None = Field(
+        default=None, description="Base of new worktrees, in place of the current branch"
+    )
+
+
 class Settings(Value):
     theme: Annotated[Literal["dark", "light"], _AnyCase] = Field(
         default="dark", description="Theme"
@@ -55,9 +82,19 @@ class Settings(Value):
     settle_on_close: bool = Field(default=True, description="Settle when the pull request closes")
     generate_titles: bool = Field(default=True, description="Have agents title new threads")
     group_by_workspace: bool = Field(default=False, description="Group threads by workspace")
+    new_worktree: bool = Field(default=False, description="Start tasks in a new worktree")
+    branch_prefix: str = Field(default="linkcode/", description="Start of worktree branch names")
     notify_command: Command | None = Field(
         default=None, description="Command run for alerts when no window is open"
     )
     agents: dict[Name, AgentSettings] = {}
     environments: dict[Name, EnvironmentSettings] = {}
+    workspaces: dict[str, WorkspaceSettings] = {}
     keys: dict[str, str] = {}
+
+    @field_validator("branch_prefix")
+    @classmethod
+    def _can_start_a_branch(cls, value: str) -> str:
+        if not re.fullmatch(r"(\w[\w-]*[./])*(\w[\w-]*)?", value):
+            raise ValueError("use letters, digits, - and /, such as agent/")
+        return value

@@ -1,5 +1,8 @@
 """Threads and the workspaces they run in."""
 
+from linkcode_tui.model.review import Overlap, Standing
+from linkcode_tui.model.rewinding import Rewound
+from linkcode_tui.model.worktrees import Worktree
 from fractions import Fraction
 from typing import Literal
 
@@ -37,6 +40,19 @@ class Thread(Value):
     agent: str
     directory: str
     branch: str | None = None
+    worktree: Worktree | None = None
+    wants_worktree: bool = False
+    """One is made before its first turn."""
+    base_branch: str | None = None
+    race_id: str | None = None
+    check: Literal["running", "passed", "failed"] | None = None
+    """How the workspace's check command went since the last turn."""
+    repository: str | None = None
+    """The git folder that its checkouts share, once it has changed a file there."""
+    standing: Standing | None = None
+    overlaps: tuple[Overlap, ...] = ()
+    rewinds: tuple[Rewound, ...] = ()
+    """Those since the last message, which can be undone."""
     is_draft: bool = False
     """Nothing was sent yet, so it is neither stored nor listed."""
     status: Status = "stopped"
@@ -48,6 +64,8 @@ class Thread(Value):
     """The user was told that the agent lost this conversation, so the next start may be fresh."""
     forked_from: str | None = None
     """The history that its next start copies, until the copy has an id of its own."""
+    forked_at: str | None = None
+    """Where that copy ends, in the agent's own terms."""
     imported_from: str | None = None
     synced_at: float = 0
     """The agent's own history holds nothing up to this time that the thread lacks."""
@@ -97,7 +115,11 @@ class Thread(Value):
 
     @property
     def workspace(self) -> str:
-        return self.directory
+        return self.worktree.workspace if self.worktree else self.directory
+
+    @property
+    def needs_setup(self) -> bool:
+        return self.wants_worktree or bool(self.worktree and not self.worktree.is_set_up)
 
     @property
     def draft_key(self) -> str:

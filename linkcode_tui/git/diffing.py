@@ -1,0 +1,111 @@
+"""What differs between two git trees. Everything here blocks."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from linkcode_tui.git.program import fields, git, name_of
+from linkcode_tui.model.diffs import diff_from_patch, diff_texts
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.items import FileDiff
+from linkcode_tui.model.review import ChangedFile
+
+LARGEST_DIFF = 8 << 20
+SUBMODULE, LINK, EXECUTABLE = "160000", "120000", "100755"
+
+_STATUSES: dict[str, Literal["added", "deleted", "renamed"]] = {
+    "A": "added",
+    "D": "deleted",
+    "R": "renamed",
+}
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+class Change(NamedTuple):
+    letter: str
+    old_path: bytes
+    path: bytes
+    old: Entry | None
+    new: Entry | None
+
+    @property
+    def name(self) -> str:
+        return name_of(self.path)
+
+
+def _changes(parts: Iterator[bytes], output: bytes) -> Iterator[Change]:
+    for _ in range(len(re.findall(rb"(?:^|\0):\d{6} \d{6} [0-9a-f]{40}", output))):
+        old_mode, new_mode, old_blob, new_blob, how = next(parts)[1:].decode().split()
+        old_path = next(parts)
+        yield Change(
+            how[0],
+            old_path,
+            next(parts) if how[0] == "R" else old_path,
+            Entry(old_mode, old_blob) if int(old_mode) else None,
+            Entry(new_mode, new_blob) if int(new_mode) else None,
+        )
+
+
+def changes_between(top: str, old: str, new: str) -> list[Change]:
+    """A renamed file is one removed and one added."""
+    output = b"" if old == new else git(top, "diff-tree", "-r", "-z", "--no-renames", old, new)
+    return list(_changes(iter(fields(output)), output))
+
+
+def _note(change: Change) -> str:
+    modes = [entry.mode for entry in (change.old, change.new) if entry]
+    if SUBMODULE in modes:
+        commits = (entry.blob[:8] for entry in (change.old, change.new) if entry)
+        return f"Submodule at {' → '.join(commits)}"
+    if LINK in modes:
+        return "Symbolic link"
+    if len(set(modes)) == 2:
+        return "Made executable" if modes[1] == EXECUTABLE else "No longer executable"
+    return ""
+
+
+def changed_files(top: str, old: str, new: str) -> list[tuple[Change, ChangedFile]]:
+    def blob(entry: Entry | None) -> str | None:
+        return entry.blob if entry and entry.mode != SUBMODULE else None
+
+    output = git(top, "diff-tree", "-r", "-z", "-M", "--raw", "--numstat", old, new)
+    parts, files = iter(fields(output)), []
+    for change in list(_changes(parts, output)):
+        added, removed, _ = next(parts).split(b"\t", 2)
+        if is_renamed := change.letter == "R":
+            next(parts), next(parts)
+        is_binary = added == b"-"
+        described = ChangedFile(
+            path=change.name,
+            status=_STATUSES.get(change.letter, "modified"),
+            old_path=name_of(change.old_path) if is_renamed else None,
+            added=0 if is_binary else int(added),
+            removed=0 if is_binary else int(removed),
+            is_binary=is_binary,
+            note=_note(change),
+            old_blob=blob(change.old),
+            new_blob=blob(change.new),
+        )
+        files.append((change, described))
+    return files
+
+
+def empty_tree(top: str) -> str:
+    return git(top, "hash-object", "-t", "tree", "--stdin").decode().strip()
+
+
+def diff_blobs(top: str, path: str, old: str | None, new: str | None) -> FileDiff:
+    if not all(re.fullmatch("[0-9a-f]{40,64}", blob) for blob in (old, new) if blob is not None):
+        raise LinkCodeError("That is not a version of a file.")
+    if old == new:
+        return diff_texts(path, "", "")
+    empty = "" if old and new else git(top, "hash-object", "-w", "--stdin").decode().strip()
+    plain = "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--unified=3"
+    patch = git(top, "diff", *plain, old or empty, new or empty)
+    if len(patch) > LARGEST_DIFF:
+        raise LinkCodeError(f"The changes to {path} are over 8 MB.", "Read them with git diff.")
+    return diff_from_patch(path, patch.decode(errors="replace"))

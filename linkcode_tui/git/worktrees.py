@@ -1,0 +1,153 @@
+"""Making and removing worktrees. Everything here blocks."""
+
+import contextlib
+import filecmp
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from linkcode_tui.git.program import GitFailed, ask, fields, git, name_of
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.text import plural
+from linkcode_tui.model.worktrees import Worktree, names_for
+
+MOST_NAMED = 200
+
+
+def branches(directory: str) -> list[str]:
+    """Local ones first, each kind by its latest commit."""
+    listing = "for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2) %(symref)"
+    lines = (ask(directory, *listing, kind) or "" for kind in ("refs/heads", "refs/remotes"))
+    rows = (name_of(os.fsencode(row)).split() for text in lines for row in text.splitlines())
+    return [row[0] for row in rows if len(row) == 1]
+
+
+def commit_of(directory: str, name: str) -> str | None:
+    return ask(directory, "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+
+def usable_base(directory: str, wanted: str | None) -> str:
+    """By default the current branch, or the commit of a detached head."""
+    hint = "or work in the current checkout."
+    if not ask(directory, "rev-parse", "--show-toplevel"):
+        raise LinkCodeError(f"{directory} is not in a git repository.", f"Run git init, {hint}")
+    if (commit := commit_of(directory, wanted or "HEAD")) is None:
+        if wanted:
+            raise LinkCodeError(f"There is no branch named {wanted}.", "Choose another base.")
+        raise LinkCodeError("A worktree needs a commit to start from.", f"Make one, {hint}")
+    if wanted in (None, "HEAD"):
+        return ask(directory, "branch", "--show-current") or commit
+    return wanted or commit
+
+
+def planned(workspace: str, folder: Path, task: str, prefix: str, base: str | None) -> Worktree:
+    """With a name that no branch, here or on a remote, and no folder has."""
+    base, known = usable_base(workspace, base), [name.lower() for name in branches(workspace)]
+    place = folder.resolve() / Path(ask(workspace, "rev-parse", "--show-toplevel") or "").name
+
+    def is_free(name: str) -> bool:
+        branch = f"/{prefix}{name}/".lower()
+        return not any(branch in f"/{it}/" for it in known) and not os.path.lexists(place / name)
+
+    name = next(filter(is_free, names_for(task)))
+    return Worktree(path=str(place / name), workspace=workspace, branch=prefix + name, base=base)
+
+
+def add(worktree: Worktree, variables: Mapping[str, str]) -> None:
+    commit = commit_of(worktree.workspace, worktree.base) or "HEAD"
+    arguments = "--quiet", "-b", worktree.branch, worktree.path, commit
+    git(worktree.workspace, "worktree", "add", *arguments, as_user=variables)
+
+
+def directory_in(worktree: Worktree) -> str:
+    """Where the workspace is, if it lies below the top of its repository."""
+    directory = Path(worktree.path, ask(worktree.workspace, "rev-parse", "--show-prefix") or "")
+    directory.mkdir(parents=True, exist_ok=True)
+    return str(directory)
+
+
+def copy_in(workspace: str, directory: str, patterns: Iterable[str]) -> None:
+    """Nothing is replaced, and nothing is written through a link that leads outside."""
+    for source in (found for pattern in patterns for found in Path(workspace).glob(pattern)):
+        target = Path(directory, source.relative_to(workspace))
+        if not os.path.lexists(target) and target.resolve().is_relative_to(directory):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if source.is_dir():
+                shutil.copytree(source, target, symlinks=True)
+            else:
+                shutil.copy2(source, target)
+
+
+def losses(worktree: Worktree) -> list[str]:
+    """Everything that exists only there."""
+    if not os.path.lexists(worktree.path):
+        return []
+    try:
+        found = [*_lost_commits(worktree), *_lost_files(worktree)]
+    except (LinkCodeError, OSError) as error:
+        return [f"whatever is in it, which cannot be checked: {error}"]
+    more = len(found) - MOST_NAMED
+    return [*found[:MOST_NAMED], f"and {more:,} more"] if more > 0 else found
+
+
+def _lost_commits(worktree: Worktree) -> Iterator[str]:
+    def log(*arguments: str) -> list[str]:
+        return name_of(git(path, "log", "--no-show-signature", *arguments, "--")).splitlines()
+
+    path, branch = worktree.path, worktree.branch
+    # A commit made on a detached head, and then left, is only in this worktree's reflog.
+    visited = set(log("--walk-reflogs", "--format=%H", "HEAD"))
+    with contextlib.suppress(GitFailed):  # the branch may be gone
+        visited -= set(log("--walk-reflogs", "--format=%H", f"refs/heads/{branch}"))
+    elsewhere = "--not", f"--exclude={branch}", "--branches", "--remotes", "--tags"
+    on_branch = set(log("--format=%h", "--ignore-missing", f"refs/heads/{branch}", *elsewhere))
+    tips = "--ignore-missing", "HEAD", f"refs/heads/{branch}", *sorted(visited)
+    for line in log("--format=%h %s", *tips, *elsewhere):
+        is_kept = line.split()[0] in on_branch
+        yield f"unpushed commit {line} (its branch would stay)" if is_kept else f"commit {line}"
+
+
+def _lost_files(worktree: Worktree) -> Iterator[str]:
+    path = worktree.path
+    original = ask(worktree.workspace, "rev-parse", "--show-toplevel") or worktree.workspace
+    listing = "status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching"
+    entries = fields(git(path, "--no-optional-locks", *listing, "--ignore-submodules=none"))
+    for entry in entries:
+        kind = {b"??": "untracked", b"!!": "ignored"}.get(entry[:2], "changed")
+        name = os.fsdecode(entry[3:])
+        if kind == "changed" or not _has_twin(Path(path, name), Path(original, name)):
+            yield f"{kind} {name_of(entry[3:])}"
+    for entry in fields(git(path, "ls-files", "-z", "-v", "--stage")):
+        about, _, raw = entry.partition(b"\t")
+        (tag, mode, blob, _), file = about.decode().split(), Path(path, os.fsdecode(raw))
+        if mode == "160000" and (file / ".git").exists():
+            yield f"submodule {name_of(raw)}, with any commits of its own"
+        elif tag != "H" and file.is_file() and ask(path, "hash-object", str(file)) != blob:
+            yield f"changed {name_of(raw)}"  # git was told not to look at it
+
+
+def _has_twin(ours: Path, theirs: Path) -> bool:
+    if ours.is_symlink():
+        return theirs.is_symlink() and ours.readlink() == theirs.readlink()
+    if theirs.is_symlink():  # perhaps to ours
+        return False
+    if ours.is_dir():
+        return all(_has_twin(child, theirs / child.name) for child in ours.iterdir())
+    return theirs.is_file() and filecmp.cmp(ours, theirs, shallow=False)
+
+
+def remove(worktree: Worktree) -> str:
+    """Its branch goes too, unless it has commits that no other has. Returns what was done."""
+    workspace, branch = worktree.workspace, worktree.branch
+    try:
+        git(workspace, "worktree", "remove", "--force", worktree.path, timeout=600)
+    except GitFailed:
+        if os.path.lexists(worktree.path):
+            raise
+    elsewhere = "--not", f"--exclude={branch}", "--branches", "--remotes", "--tags"
+    own = int(ask(workspace, "rev-list", "--count", f"refs/heads/{branch}", *elsewhere) or 0)
+    if own:
+        return f"Removed {worktree.path}. {branch} stays, with {plural(own, 'commit')}."
+    ask(workspace, "branch", "--delete", "--force", branch)
+    return f"Removed {worktree.path}."

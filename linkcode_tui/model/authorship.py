@@ -1,0 +1,75 @@
+"""Which of the files that changed during a turn were changed by the thread."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from linkcode_tui.model.items import FileDiff, ToolCall
+
+_WRITING = re.compile(
+    r""">+\s*("[^"]*"|'[^']*'|[^\s;&|]+)"""
+    r"|(?:^|[;&|(\n])\s*(?:git\s+)?(?:rm|mv|touch|tee|ln|chmod|sed\s+-i)\b([^;&|>\n]*)"
+)
+_WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
+_HARMLESS = ("read", "search", "fetch")
+
+
+class Claims(NamedTuple):
+    """What a turn's tool calls say about it. Paths are from the top of the checkout."""
+
+    edited: dict[str, set[str]]
+    """The lines that edit tools added to each file."""
+    named: set[str]
+    """Files that commands plainly wrote, moved or removed."""
+    ran_commands: bool
+
+    @property
+    def paths(self) -> set[str]:
+        return self.named | self.edited.keys()
+
+
+def added_lines(diff: FileDiff) -> set[str]:
+    return {line[1:].strip() for line in diff.hunks.split("\n") if line.startswith("+")}
+
+
+def _written_by(command: str) -> Iterator[str]:
+    for target, arguments in _WRITING.findall(command):
+        yield from map("".join, _WORD.findall(target or arguments))
+
+
+def claims_of(calls: Iterable[ToolCall], directory: str, checkout: str) -> Claims:
+    def from_top(path: str) -> str:
+        return os.path.relpath(os.path.join(directory, path), checkout)
+
+    edited: dict[str, set[str]] = {}
+    named: set[str] = set()
+    ran_commands = False
+    for call in calls:
+        if call.by_user or call.status == "denied" or call.action in _HARMLESS:
+            continue
+        if call.action != "edit" or not call.diffs:
+            ran_commands = True
+            named.update(map(from_top, _written_by(call.detail or call.text)))
+        for diff in call.diffs if call.status != "failed" else ():
+            for path in diff.path.removesuffix(" (deleted)").split(" → "):
+                edited.setdefault(from_top(path), set()).update(added_lines(diff))
+    return Claims(edited, named, ran_commands)
+
+
+def attribute(
+    changed: Iterable[str], claims: Claims, others: Collection[str], mixed: Collection[str]
+) -> tuple[list[str], list[str]]:
+    """The thread's own files, and those that may be. The rest are someone else's.
+
+    `others` were claimed by other threads meanwhile, and `mixed` gained lines that no edit added.
+    """
+    own, unsure = [], []
+    claimed = claims.paths
+    for path in changed:
+        if path in claimed:
+            is_shared = path in others or (path in mixed and path not in claims.named)
+            (unsure if is_shared else own).append(path)
+        elif claims.ran_commands and path not in others:
+            unsure.append(path)
+    return own, unsure

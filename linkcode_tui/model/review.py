@@ -1,0 +1,79 @@
+"""A thread's changes as they are reviewed, and the comments on them."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from linkcode_tui.model.base import Value
+
+Scope = Literal["thread", "uncommitted"] | int
+"""A number stands for the turn that began with the item at that index."""
+
+
+class ChangedFile(Value):
+    path: str
+    status: Literal["added", "modified", "deleted", "renamed"]
+    old_path: str | None = None
+    added: int = 0
+    removed: int = 0
+    is_binary: bool = False
+    note: str = ""
+    """A change that is not one of lines, such as to its mode."""
+    old_blob: str | None = None
+    new_blob: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.old_path} → {self.path}" if self.old_path else self.path
+
+    @property
+    def size(self) -> str:
+        return "binary" if self.is_binary else f"+{self.added} -{self.removed}"
+
+
+class Changeset(Value):
+    files: tuple[ChangedFile, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """Untracked files that are too large or too many, and nested repositories."""
+
+
+class Turn(Value):
+    """One of the user's messages."""
+
+    index: int
+    text: str
+    files: int | None = None
+    """How many its turn changed. None if it has no checkpoint."""
+
+
+class Standing(Value):
+    """Where a thread's checkout is."""
+
+    ahead: int = 0
+    behind: int = 0
+    changed: int = 0
+    revision: str = ""
+    """Differs whenever the files do."""
+
+
+class Overlap(Value):
+    thread_id: str
+    files: tuple[str, ...]
+    """The first few."""
+    count: int
+
+
+class Comment(NamedTuple):
+    path: str
+    line: int
+    is_removed: bool
+    """The line is numbered in the old version."""
+    code: str
+    text: str
+
+
+def comments_message(comments: Sequence[Comment]) -> str:
+    def told(comment: Comment) -> str:
+        place = f"{comment.path}:{comment.line}" + " (a removed line)" * comment.is_removed
+        return f"{place}\n> {comment.code.strip()[:300]}\n{comment.text}"
+
+    return "\n\n".join(["Please address these review comments.", *map(told, sorted(comments))])

@@ -1,0 +1,31 @@
+"""The checkouts that threads run in, each known once however many threads share it."""
+
+import asyncio
+import os
+import shutil
+from pathlib import Path
+
+from linkcode_tui.git.checkout import Checkout, locate
+from linkcode_tui.model.errors import DirectoryGone, LinkCodeError
+
+
+class Checkouts:
+    def __init__(self, scratch: Path) -> None:
+        shutil.rmtree(scratch, ignore_errors=True)
+        self._scratch = scratch
+        self._known: dict[tuple[str, ...], Checkout] = {}
+        self.too_slow: set[str] = set()
+
+    async def find(self, directory: str) -> Checkout | None:
+        match await asyncio.to_thread(locate, directory):
+            case [top, own, shared]:
+                fresh = Checkout(top, own, shared, self._scratch)
+                return self._known.setdefault((top, own, shared), fresh)
+        return None
+
+    async def require(self, directory: str) -> Checkout:
+        if checkout := await self.find(directory):
+            return checkout
+        if not os.path.isdir(directory):
+            raise DirectoryGone(f"The directory {directory} does not exist.", "Restore it.")
+        raise LinkCodeError(f"{directory} is not in a git repository.", "Run git init there.")

@@ -1,0 +1,182 @@
+"""Snapshots around one thread's turns, and which of the changes between them are its own."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from linkcode_tui.git.checkout import Checkout, Snapshot
+from linkcode_tui.git.diffing import Change, changes_between, diff_blobs
+from linkcode_tui.git.program import GitTooSlow
+from linkcode_tui.model.authorship import Claims, added_lines, attribute, claims_of
+from linkcode_tui.model.checkpoints import Step
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.items import ToolCall
+from linkcode_tui.sessions.checkouts import Checkouts
+from linkcode_tui.sessions.overlaps import note_changed_files
+from linkcode_tui.sessions.records import Records
+from linkcode_tui.wire.tasks import Tasks
+
+if TYPE_CHECKING:
+    from linkcode_tui.sessions.state import ThreadState
+
+# Another thread's turns that can have ended during one of ours.
+NEIGHBOURING_STEPS = 50
+
+log = logging.getLogger(__name__)
+
+
+class Checkpoints:
+    def __init__(
+        self,
+        state: ThreadState,
+        records: Records,
+        checkouts: Checkouts,
+        everyones: Callable[[], Iterable[Checkpoints]],
+    ) -> None:
+        self._state = state
+        self._records = records
+        self._checkouts = checkouts
+        self._everyones = everyones
+        self._tasks = Tasks()
+        self._last_job: asyncio.Task[None] | None = None
+        self._has_warned = False
+
+    @property
+    def steps(self) -> list[Step]:
+        return self._records.database.steps(self._state.thread.id)
+
+    def turn_began(self) -> None:
+        self._queue(partial(self._begin, self._state.thread.turn_first_item))
+
+    def turn_ended(self) -> None:
+        self._queue(partial(self._end, self._calls(), self._state.conversation.count))
+
+    async def taken(self) -> None:
+        """Wait for the snapshots that are due."""
+        while self._last_job and not self._last_job.done():
+            await asyncio.wait([self._last_job])
+
+    async def steps_so_far(self, checkout: Checkout, now: Snapshot) -> list[Step]:
+        """With a running turn's as it stands."""
+        steps = [step for step in self.steps if step.checkout == checkout.top]
+        if steps and steps[-1].after is None and self._state.in_turn:
+            steps[-1] = await self._finished(checkout, steps[-1], self._calls(), now)
+        return steps
+
+    async def record_rewind(self, checkout: Checkout, before: str, after: str) -> int:
+        """Before any file is touched, so that even a rewind that fails halfway can be undone."""
+        changes = await asyncio.to_thread(changes_between, checkout.top, before, after)
+        own = tuple(change.name for change in changes)
+        step = self._new_step(checkout, before).but(kind="rewind", after=after, own=own)
+        await self._save(checkout, step.but(ended_at=step.started_at), before, after)
+        return step.number
+
+    def _queue(self, job: Callable[[], Awaitable[None]]) -> None:
+        async def in_order(earlier: asyncio.Task[None] | None) -> None:
+            if earlier:
+                await asyncio.wait([earlier])
+            try:
+                await job()
+            except (LinkCodeError, OSError) as error:
+                log.warning("No checkpoint in %s: %s", self._state.thread.directory, error)
+                if isinstance(error, GitTooSlow):
+                    self._checkouts.too_slow.add(self._state.thread.directory)
+                if not self._has_warned:
+                    self._has_warned = True
+                    self._state.add_notice("This turn has no checkpoint.", str(error))
+
+        self._last_job = self._tasks.start(in_order(self._last_job))
+
+    def _latest(self) -> Step | None:
+        return next(iter(self._records.database.steps(self._state.thread.id, 1)), None)
+
+    def _new_step(self, checkout: Checkout, before: str) -> Step:
+        number = latest.number + 1 if (latest := self._latest()) else 0
+        return Step(number=number, started_at=time.time(), checkout=checkout.top, before=before)
+
+    async def _begin(self, position: int) -> None:
+        directory = self._state.thread.directory
+        if directory in self._checkouts.too_slow:
+            return
+        if checkout := await self._checkouts.find(directory):
+            now = await asyncio.to_thread(checkout.snapshot)
+            step = self._new_step(checkout, now.tree).but(position=position, left_out=now.left_out)
+            await self._save(checkout, step, now.tree)
+
+    async def _end(self, calls: list[ToolCall], end_position: int) -> None:
+        if (step := self._latest()) is None or step.after is not None:
+            return
+        if checkout := await self._checkouts.find(step.checkout):
+            now = await asyncio.to_thread(checkout.snapshot)
+            step = await self._finished(checkout, step, calls, now)
+            await self._save(checkout, step.but(end_position=end_position), now.tree)
+
+    async def _save(self, checkout: Checkout, step: Step, *trees: str) -> None:
+        thread, latest = self._state.thread, self._latest()
+        for tree in {*trees} - ({latest.before, latest.after} if latest else set()):
+            await asyncio.to_thread(checkout.keep, thread.id, tree)
+        self._records.database.save_step(thread.id, step)
+        self._state.update(repository=checkout.repository)
+        if step.own or step.unsure:
+            await note_changed_files(self._records, thread.id, self.steps)
+
+    def _calls(self) -> list[ToolCall]:
+        """The latest turn's, with those of its subagents."""
+        state, since = self._state, self._state.thread.turn_started_at or 0
+        conversations = [(state.conversation, state.thread.turn_first_item)] + [
+            (state.recorder.conversation(task.id), 0)
+            for task in state.recorder.tasks.values()
+            if (task.ended_at or since) >= since
+        ]
+        items = (it for found, at in conversations for it in found.items(at, found.count).values())
+        return [item for item in items if isinstance(item, ToolCall)]
+
+    def _claimed_since(self, top: str, moment: float) -> Iterator[str]:
+        thread = self._state.thread
+        if thread.active_at < moment and not thread.in_turn:
+            return
+        for step in self._records.database.steps(thread.id, NEIGHBOURING_STEPS):
+            if step.checkout == top and step.ended_at is None:
+                yield from claims_of(self._calls(), thread.directory, top).paths
+            elif step.checkout == top and (step.ended_at or 0) >= moment:
+                yield from step.own
+
+    async def _finished(
+        self, checkout: Checkout, step: Step, calls: list[ToolCall], now: Snapshot
+    ) -> Step:
+        top = checkout.top
+        changes = await asyncio.to_thread(changes_between, top, step.before, now.tree)
+        claims = claims_of(calls, self._state.thread.directory, top)
+        mixed = await asyncio.to_thread(_with_other_lines, top, changes, claims) if changes else ()
+        neighbours = [other for other in self._everyones() if other is not self and changes]
+        others = {path for it in neighbours for path in it._claimed_since(top, step.started_at)}
+        own, unsure = attribute((change.name for change in changes), claims, others, mixed)
+        changed = {*own, *unsure}
+        return step.but(
+            after=now.tree,
+            ended_at=time.time(),
+            own=tuple(own),
+            unsure=tuple(unsure),
+            left_out=tuple(changed.intersection([*step.left_out, *now.left_out])),
+        )
+
+
+def _with_other_lines(top: str, changes: list[Change], claims: Claims) -> set[str]:
+    """Edited files that gained a line which none of the edits added."""
+
+    def is_mixed(change: Change) -> bool:
+        if change.old is None or change.new is None:
+            return False
+        try:
+            diff = diff_blobs(top, change.name, change.old.blob, change.new.blob)
+        except LinkCodeError:
+            return True
+        seen = {line[1:].strip() for line in diff.hunks.split("\n") if line[:1] in " -"}
+        return bool(added_lines(diff) - claims.edited[change.name] - seen)
+
+    return {change.name for change in changes if change.name in claims.edited and is_mixed(change)}
