@@ -69,9 +69,13 @@ def end_tagged(tag: str) -> None:
     # psutil.wait_procs would reap our own child, and asyncio would lose its exit status.
     while any(map(_is_alive, processes)) and time.monotonic() < deadline:
         time.sleep(0.01)
-    for process in processes | _tagged(tag):
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+    killed: set[psutil.Process] = set()
+    # Again and again, since one may start another between being found and being killed.
+    while survivors := (processes | _tagged(tag)) - killed:
+        killed |= survivors
+        for process in survivors:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
 
 
 if __name__ == "__main__":

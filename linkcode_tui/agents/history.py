@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 from linkcode_tui.agents.events import Event
 from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.wire.lines import Json, decode_line
+from linkcode_tui.wire.redaction import redacted
 
 ROWS_BETWEEN_PAUSES = 100
 
@@ -91,7 +92,9 @@ def rows_of(file: Path, offset: int = 0, mentioning: bytes = b"") -> Iterator[tu
     with file.open("rb") as lines:
         lines.seek(offset)
         for line in lines:
-            if mentioning in line and (row := decode_line(line.decode("utf-8-sig", "replace"))):
+            if mentioning in line and (
+                row := decode_line(redacted(line.decode("utf-8-sig", "replace")))
+            ):
                 yield offset, row
             offset += len(line)
 

@@ -9,11 +9,10 @@ from typing import Self, cast
 
 from linkcode_tui.agents.descendants import TAG_VARIABLE, end_tagged
 from linkcode_tui.model.text import tidy_output
-from linkcode_tui.wire.lines import LINE_LIMIT, Json, read_messages
+from linkcode_tui.wire.lines import LINE_LIMIT, Json, read_line, read_messages
+from linkcode_tui.wire.redaction import StreamRedactor, keep_secret, redacted
 
 STDERR_KEPT = 1_500
-# Blanking a shorter key would also damage ordinary text.
-SHORTEST_SECRET = 16
 
 
 class AgentProcess(asyncio.SubprocessProtocol):
@@ -21,11 +20,11 @@ class AgentProcess(asyncio.SubprocessProtocol):
 
     _transport: asyncio.SubprocessTransport
 
-    def __init__(self, tag: str, secret: str) -> None:
+    def __init__(self, tag: str) -> None:
         self._tag = tag
-        self._secret = secret if len(secret) >= SHORTEST_SECRET else ""
         self._stdout = asyncio.StreamReader(LINE_LIMIT)
         self._stderr = b""
+        self._stdout_redactor, self._stderr_redactor = StreamRedactor(), StreamRedactor()
         self.exited = asyncio.Event()
 
     @classmethod
@@ -37,8 +36,9 @@ class AgentProcess(asyncio.SubprocessProtocol):
         tag: str,
         secret: str = "",
     ) -> Self:
+        keep_secret(secret)
         _, process = await asyncio.get_running_loop().subprocess_exec(
-            lambda: cls(tag, secret),
+            lambda: cls(tag),
             *command,
             cwd=directory,
             env={**variables, "PWD": directory, TAG_VARIABLE: tag},
@@ -47,17 +47,18 @@ class AgentProcess(asyncio.SubprocessProtocol):
         return process
 
     def messages(self) -> AsyncIterator[Json]:
-        return read_messages(self._stdout, self._secret)
+        return read_messages(self._stdout, redacted)
 
     async def read_line(self) -> str:
         """For an agent whose output is not the protocol. Empty at its end."""
-        return (await self._stdout.readline()).decode(errors="replace")
+        return redacted(await read_line(self._stdout))
 
     async def read_some(self) -> bytes:
-        return await self._stdout.read(1 << 20)
-
-    def redacted(self, text: str) -> str:
-        return text.replace(self._secret, "[API key]") if self._secret else text
+        """Empty at the end of its output."""
+        while chunk := await self._stdout.read(1 << 20):
+            if passed := _through(self._stdout_redactor, chunk):
+                return passed
+        return b""
 
     def write(self, data: bytes) -> None:
         stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
@@ -82,7 +83,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         finally:
             if helper.returncode is None:
                 helper.kill()
-        return "" if helper.returncode else output.decode(errors="replace")
+        return "" if helper.returncode else redacted(output.decode(errors="replace"))
 
     async def end(self) -> None:
         """End it and all its descendants."""
@@ -95,7 +96,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
 
     @property
     def stderr(self) -> str:
-        return self.redacted(tidy_output(self._stderr.decode(errors="replace")))
+        return tidy_output(self._stderr.decode(errors="replace"))
 
     @property
     def exit_status(self) -> int:
@@ -115,7 +116,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         if fd == 1:
             self._stdout.feed_data(data)
         else:
-            self._stderr = (self._stderr + data)[-STDERR_KEPT:]
+            self._stderr = (self._stderr + _through(self._stderr_redactor, data))[-STDERR_KEPT:]
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == 1:
@@ -123,3 +124,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         self.exited.set()
+
+
+def _through(redactor: StreamRedactor, data: bytes) -> bytes:
+    """Keys are ASCII, and Latin-1 leaves every other byte as it is."""
+    return redactor.feed(data.decode("latin-1")).encode("latin-1")

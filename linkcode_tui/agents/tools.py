@@ -1,6 +1,7 @@
 """Tool calls as items and as permission requests, for agents whose tools take named arguments."""
 
 import json
+import os
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -55,6 +56,15 @@ def edit_request(paths: Iterable[str], diffs: Iterable[FileDiff], *, routine: bo
         choices=_CHOICES,
         access=access,
     )
+
+
+def edited_path(path: str, directory: str) -> str:
+    """With the file that would really change, if a link leads to another."""
+    spelled = os.path.join(directory, path)
+    shown, real = path_within(path, directory), os.path.realpath(spelled)
+    if real == os.path.normpath(spelled):
+        return shown
+    return f"{shown} (a link to {path_within(real, directory)})"
 
 
 def other_request(label: str, subject: str, detail: str) -> Request:
@@ -157,4 +167,4 @@ class Toolbox:
                     new = new.replace(was, now, -1 if edit.get("replace_all") else 1)
                 case _:
                     return None
-        return diff_texts(path_within(str(file), self._directory), old, new)
+        return diff_texts(edited_path(str(file), self._directory), old, new)

@@ -1,6 +1,8 @@
 """Putting an agent's request to the person at the terminal."""
 
 import asyncio
+import math
+import os
 import sys
 import termios
 from collections.abc import Sequence
@@ -9,6 +11,7 @@ import click
 
 from linkcode_tui.cli.program import tell
 from linkcode_tui.model.requests import Answer, Question, Request
+from linkcode_tui.model.text import exact, exact_path, one_line, plural
 
 
 def at_terminal() -> bool:
@@ -19,10 +22,11 @@ def describe(request: Request) -> str:
     parts = [
         request.title,
         request.asker and f"Asked by: {request.asker}",
-        f"$ {request.command}" if request.command else "",
-        request.detail,
+        # Each real line has a prompt before it, so that it cannot pass for a part of ours.
+        request.command and "$ " + exact(request.command).replace("\n", "\n> "),
+        exact(request.detail),
     ]
-    parts += [f"{diff.path}\n{diff.hunks}" for diff in request.diffs]
+    parts += [f"{exact_path(diff.path)}\n{diff.hunks}" for diff in request.diffs]
     parts.append(request.summary if request.questions else request.reason)
     return "\n".join(filter(None, parts))
 
@@ -52,7 +56,16 @@ async def _read_line(prompt: str) -> str:
 
 
 def _list(labels: Sequence[str]) -> None:
-    tell("\n".join(f"  {number}  {label}" for number, label in enumerate(labels, 1)))
+    tell("\n".join(f"  {number}  {one_line(label)}" for number, label in enumerate(labels, 1)))
+
+
+def _rows_scrolled_away(text: str, rows_below: int) -> int:
+    from rich.cells import cell_len  # needed only at a terminal
+
+    columns, rows = os.get_terminal_size(sys.stderr.fileno())
+    widths = (cell_len(line.expandtabs()) for line in text.split("\n"))
+    needed = sum(max(1, math.ceil(width / (columns or 80))) for width in widths)
+    return max(0, needed + rows_below - (rows or 24))
 
 
 async def ask(request: Request) -> Answer:
@@ -66,7 +79,9 @@ async def ask(request: Request) -> Answer:
                 pass
             replies.append(reply_to(question, typed))
         return Answer(decision="allow", replies=tuple(replies))
-    tell(f"\n{describe(request)}")
+    tell(f"\n{(description := describe(request))}")
+    if hidden := _rows_scrolled_away(description, rows_below=len(request.choices) + 2):
+        tell(f"{plural(hidden, 'more line')} above: scroll up to read all of it.")
     _list([choice.label for choice in request.choices])
     choices = {str(number): choice for number, choice in enumerate(request.choices, 1)}
     while (typed := await _read_line(f"Choose 1-{len(choices)}: ")) not in choices:

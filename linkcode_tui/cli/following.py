@@ -42,9 +42,28 @@ class _Printer:
             self.index, self._printed = self.index + 1, 0
 
 
+class _Feed:
+    """Waits for changes, and notes whether the host can store them."""
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self._storage_error: str | None = None
+
+    async def wait(self) -> None:
+        changes = await self._environment.changes()
+        if changes.overview:
+            self._storage_error = changes.overview.storage_error
+
+    async def storage_error(self) -> str | None:
+        await self._environment.flush_changes()
+        await self.wait()
+        return self._storage_error
+
+
 async def follow(environment: Environment, thread_id: str, *, as_json: bool, may_ask: bool) -> int:
     """Wait until the turn ends or needs an answer, print the outcome, and return the status."""
     thread = await environment.thread(thread_id)
+    feed = _Feed(environment)
     printer = None if as_json else _Printer(thread.turn_first_item)
     if printer:
         await environment.watch(thread_id)
@@ -53,22 +72,22 @@ async def follow(environment: Environment, thread_id: str, *, as_json: bool, may
             items = await items_from(environment, thread_id, printer.index)
             printer.show(items, final=not thread.in_turn)
         if thread.requests and may_ask:
-            may_ask = await _answer_first(environment, thread)
+            may_ask = await _answer_first(environment, feed, thread)
         elif thread.status in ("starting", "running"):
-            await environment.changes()
+            await feed.wait()
             await asyncio.sleep(FRAME_SECONDS if printer else 0)
         else:
-            return await _conclude(environment, thread, as_json=as_json)
+            return await _conclude(environment, feed, thread, as_json=as_json)
         thread = await environment.thread(thread_id)
 
 
-async def _answer_first(environment: Environment, thread: Thread) -> bool:
+async def _answer_first(environment: Environment, feed: _Feed, thread: Thread) -> bool:
     """Returns False if the user would rather not be asked."""
     request = thread.requests[0]
 
     async def until_settled() -> None:
         while request in (await environment.thread(thread.id)).requests:
-            await environment.changes()
+            await feed.wait()
 
     asked = asyncio.create_task(asking.ask(request))
     settled = asyncio.create_task(until_settled())
@@ -90,12 +109,14 @@ async def _answer_first(environment: Environment, thread: Thread) -> bool:
     return True
 
 
-async def _conclude(environment: Environment, thread: Thread, *, as_json: bool) -> int:
+async def _conclude(environment: Environment, feed: _Feed, thread: Thread, *, as_json: bool) -> int:
     items = await items_from(environment, thread.id, thread.turn_first_item)
     await environment.mark_read(thread.id, thread.turn_first_item + len(items))
     error = thread.error
     if thread.interrupted and not thread.in_turn:
         error = error or "The turn was interrupted."
+    if problem := await feed.storage_error():
+        error = f"{error or ''} The turn is not stored yet. {problem}".strip()
     if as_json:
         reply = next((item.text for item in reversed(items) if item.kind == "assistant"), "")
         print_json({**thread_json(thread), "reply": reply, "error": error})

@@ -22,6 +22,7 @@ from linkcode_tui.sessions.manager import Manager
 from linkcode_tui.sessions.pull_requests import PullRequests
 from linkcode_tui.sessions.settling import Settling
 from linkcode_tui.wire.lines import Json
+from linkcode_tui.wire.redaction import redacted
 from linkcode_tui.wire.tasks import Tasks
 
 SSH_AGENT = "SSH_AUTH_SOCK"
@@ -122,6 +123,8 @@ class Client:
         )
 
     def use_variables(self, variables: dict[str, str]) -> None:
+        if self.is_agent:  # its own key must not reach the agents that it starts
+            variables = {name: it for name, it in variables.items() if redacted(it) == it}
         link = str(self._clients.ssh_agent_link)
         if (own := variables.get(SSH_AGENT)) and own != link:
             variables = {**variables, SSH_AGENT: link}

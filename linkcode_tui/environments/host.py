@@ -87,12 +87,17 @@ class Host(Observer):
         if self._released:
             self._changed.set()
 
+    def overview_changed(self) -> None:
+        if self._released:
+            self._changed.set()
+
     async def _on_loop(self, work: Coroutine[Any, Any, T]) -> T:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
 
     def _is_needed(self) -> bool:
         threads = (session.thread for session in self._manager.live_sessions)
         at_work = any(thread.at_work or thread.is_titling for thread in threads)
+        at_work |= self._manager.records.waits_for_room
         return at_work or self._clients.pull_requests.is_looking or bool(self._clients.connected)
 
     def _run(self) -> None:

@@ -35,6 +35,7 @@ class HostRecord(NamedTuple):
 
 class HostLock:
     def __init__(self, paths: Paths, descriptor: int) -> None:
+        self._file = paths.lock_file
         self._descriptor = descriptor
         self.leftover = HostRecord.read(paths)
         address = socket_folder(paths) / "host.sock"
@@ -57,12 +58,15 @@ class HostLock:
         except OSError as error:
             raise LinkCodeError(
                 f"Cannot use {error.filename or paths.data}: {error.strerror}.",
-                "Make it writable, or set LINKCODE_HOME to a folder that is.",
+                "Make it writable and leave it room, or set LINKCODE_HOME to another folder.",
             ) from error
 
     def publish(self) -> None:
-        os.ftruncate(self._descriptor, 0)
-        os.pwrite(self._descriptor, json.dumps(self.record._asdict()).encode(), 0)
+        from linkcode_tui.store.failures import using  # SQLite stays off the launch path
+
+        with using(self._file):
+            os.ftruncate(self._descriptor, 0)
+            os.pwrite(self._descriptor, json.dumps(self.record._asdict()).encode(), 0)
 
     def release(self) -> None:
         os.ftruncate(self._descriptor, 0)

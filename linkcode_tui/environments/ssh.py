@@ -66,6 +66,9 @@ class RemoteMachine:
             )
         except OSError as error:
             raise Disconnected(f"Cannot run ssh: {error.strerror}.", "Install OpenSSH.") from error
+        except ValueError as error:
+            hint = f"Correct environments.{self.name} in config.toml."
+            raise Disconnected(f"Cannot run ssh: {error}.", hint) from error
         assert process.stdin and process.stdout and process.stderr
         complaints = asyncio.create_task(_last_line(process.stderr))
         call, close_streams = calls_over(process.stdout, process.stdin)

@@ -4,8 +4,15 @@ import re
 
 # Controls other than tab and newline, direction overrides, and characters that draw nothing.
 _HIDDEN = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
-    "\ud800-\udfff]"
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff"
+    "\ud800-\udfff\ufff9-\ufffb]"
+)
+# Harmless in prose, but in a command or a path they pass for a space or for nothing. Joiners and
+# presentation selectors belong to the letter or emoji before them, unless that is ASCII.
+_DECEPTIVE = re.compile(
+    "[\xa0\xad\u034f\u115f\u1160\u1680\u17b4\u17b5\u180b-\u180f\u2000-\u200a\u202f\u205f\u2800"
+    "\u3000\u3164\uffa0\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+    "|(?<![^\x00-\x7f])[\u200c\u200d\ufe00-\ufe0f]+"
 )
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
@@ -13,13 +20,23 @@ OUTPUT_LIMIT = 64_000
 
 
 def _reveal(match: re.Match[str]) -> str:
-    code = ord(match[0])
-    return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
+    codes = map(ord, match[0])
+    return "".join(chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>" for code in codes)
 
 
 def visible(text: str) -> str:
     """The text with everything that could act on a terminal spelled out."""
     return _HIDDEN.sub(_reveal, text)
+
+
+def exact(text: str) -> str:
+    """For what the user approves: `a #b` with a no-break space is no comment to a shell."""
+    return visible(_DECEPTIVE.sub(_reveal, text))
+
+
+def exact_path(path: str) -> str:
+    """A line break in a name could pass for the next part of a prompt."""
+    return exact(path).replace("\n", "␊").replace("\t", "␉")
 
 
 def one_line(text: str, limit: int = 300) -> str:

@@ -17,7 +17,9 @@ from linkcode_tui.model.threads import Thread
 from linkcode_tui.sessions.records import Records
 from linkcode_tui.store.config_file import load_settings, save_setting
 from linkcode_tui.store.paths import Paths
+from linkcode_tui.store.rows import readable
 from linkcode_tui.store.secrets import load_api_keys, save_api_key
+from linkcode_tui.wire.redaction import keep_secret
 
 _OFFERS = TypeAdapter(tuple[Offer, ...])
 
@@ -37,8 +39,9 @@ class Configuration:
         """A broken file leaves the last good settings in force."""
         before = self.settings, self.api_keys, str(self.error)
         try:
-            settings = load_settings(self.paths.config_file)
             self.api_keys = load_api_keys(self.paths.secrets_file)
+            keep_secret(*self.api_keys.values())
+            settings = load_settings(self.paths.config_file)
         except LinkCodeError as error:
             self.error = error
         else:
@@ -100,12 +103,13 @@ class Configuration:
     def commands(self, thread: Thread) -> tuple[Offer, ...]:
         """As the agent last listed them in that directory."""
         data = self._records.database.note("commands", f"{thread.agent}:{thread.directory}")
-        return _OFFERS.validate_json(data or "[]")
+        return next(iter(readable(_OFFERS.validate_json, [data or "[]"])), ())
 
     def agents(self) -> tuple[AgentInfo, ...]:
         def describe(info: AgentInfo) -> AgentInfo:
             data = self._records.database.note("catalog", info.name)
-            catalog = Catalog.model_validate_json(data) if data else info.catalog
+            remembered = readable(Catalog.model_validate_json, [data] if data else [])
+            catalog = next(iter(remembered), info.catalog)
             return info.but(catalog=catalog, has_key=info.name in self.api_keys)
 
         return tuple(describe(adapter.info) for adapter in self.adapters.values())

@@ -9,6 +9,7 @@ from linkcode_tui.agents.base import Adapter, Variables
 from linkcode_tui.model.agents import Check
 from linkcode_tui.model.text import plural
 from linkcode_tui.sessions.manager import Manager
+from linkcode_tui.store.schema import find_damage
 
 
 def _agent_checks(adapter: Adapter, variables: Variables, is_default: bool) -> list[Check]:
@@ -35,7 +36,8 @@ async def diagnose(manager: Manager, variables: Variables) -> list[Check]:
     if error := configuration.error:
         settings = settings.but(ok=False, detail=error.message, hint=error.hint)
     threads = sum(not thread.is_draft for thread in manager.records.threads.values())
-    stored = manager.records.storage_error or f"{paths.database}, {plural(threads, 'thread')}"
+    problem = await asyncio.to_thread(find_damage, paths.database) or manager.records.storage_error
+    stored = problem or f"{paths.database}, {plural(threads, 'thread')}"
     git = shutil.which("git", path=variables.get("PATH"))
     agents = await asyncio.gather(
         *(
@@ -53,7 +55,7 @@ async def diagnose(manager: Manager, variables: Variables) -> list[Check]:
             name="LinkCode", ok=True, detail=f"{__version__}, Python {platform.python_version()}"
         ),
         settings,
-        Check(name="Data", ok=manager.records.storage_error is None, detail=stored),
+        Check(name="Data", ok=not problem, detail=stored),
         Check(name="Log", ok=True, detail=str(paths.log_file)),
         Check(name="git", ok=True, detail=git or "not found, so branches are not shown"),
         *(check for checks in agents for check in checks),

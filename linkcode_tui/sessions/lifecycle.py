@@ -14,6 +14,9 @@ from linkcode_tui.sessions.state import ThreadState
 from linkcode_tui.wire.tasks import Tasks
 
 RESUME_HINT = "Send a message to resume."
+INTERRUPT_SECONDS = 10
+# A prompt, the start of its reply, and the notice of its end.
+FIRST_ITEMS = 5
 _SETTINGS: tuple[Setting, ...] = ("model", "effort", "policy")
 
 
@@ -33,6 +36,7 @@ class Lifecycle:
         self._tasks = Tasks()
         self._starting: asyncio.Task[RunningAgent | LinkCodeError] | None = None
         self._stopping: asyncio.Task[None] | None = None
+        self._silence: asyncio.TimerHandle | None = None
         self.agent: RunningAgent | None = None
         """None from the moment that it begins to stop."""
 
@@ -63,6 +67,30 @@ class Lifecycle:
         earlier = [task for task in (starting, self._stopping) if task]
         self._stopping = self._tasks.start(self._stop(agent, ending, earlier))
         return asyncio.shield(self._stopping)
+
+    def stop_for(self, fault: str) -> None:
+        """Stop an agent that misbehaves, and say so even between turns."""
+        if agent := self.agent:
+            self.agent = None
+            self._stopping = self._tasks.start(self._lose(agent, LinkCodeError(fault)))
+
+    async def interrupt(self, agent: RunningAgent) -> None:
+        """An agent that hangs is stopped instead."""
+
+        def give_up() -> None:
+            self._silence = None
+            if self.agent is agent:
+                self.stop_for(f"It did not answer an interrupt in {INTERRUPT_SECONDS} s.")
+
+        loop = asyncio.get_running_loop()
+        self._silence = self._silence or loop.call_later(INTERRUPT_SECONDS, give_up)
+        with contextlib.suppress(Disconnected):  # which ends the turn too
+            await agent.connection.interrupt()
+
+    def heard_from_agent(self) -> None:
+        if self._silence:
+            self._silence.cancel()
+            self._silence = None
 
     async def _start(
         self, variables: Variables, stopping: asyncio.Task[None] | None
@@ -97,13 +125,19 @@ class Lifecycle:
             self._state.add_notice(refusal.message, "It asks for permission instead.")
             thread = thread.but(chosen=thread.chosen.but(policy="ask"))
         except HistoryMissing as loss:
-            if not thread.history_missing:
+            if not thread.history_missing and not self._was_cut_off_at_its_start():
                 self._state.update(history_missing=True)
                 hint = "The next try goes on without its earlier context."
                 raise HistoryMissing(loss.message, hint) from loss
             self._state.add_notice(loss.message, "It goes on without the context above.")
             thread = thread.but(history_id=None, forked_from=None)
         return await self._launcher.start(thread, variables, self._listener)
+
+    def _was_cut_off_at_its_start(self) -> bool:
+        """An agent names its history a moment before it writes any."""
+        thread = self._state.thread
+        is_young = thread.turn_first_item == 0 and self._state.conversation.count <= FIRST_ITEMS
+        return is_young and bool(thread.error or thread.interrupted)
 
     async def _restore_selection(self, agent: RunningAgent) -> None:
         """A stored or carried value that no longer holds must not lock the user out."""

@@ -21,6 +21,7 @@ from linkcode_tui.sessions.session import Session
 from linkcode_tui.sessions.workspaces import Workspaces
 from linkcode_tui.store.database import Database
 from linkcode_tui.store.paths import Paths
+from linkcode_tui.store.rows import readable
 from linkcode_tui.store.uploads import Uploads
 
 
@@ -169,7 +170,7 @@ class Manager:
         thread = self.records.threads.get(like or "")
         remembered = self.database.note("pick", agent)
         if remembered and (thread is None or thread.agent != agent):
-            return Pick.model_validate_json(remembered)
+            return next(iter(readable(Pick.model_validate_json, [remembered])), None)
         return _pick_of(thread) if thread else None
 
     async def close_thread(self, thread_id: str) -> None:

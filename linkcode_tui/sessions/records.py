@@ -40,7 +40,9 @@ class Records:
 
     def put_thread(self, thread: Thread) -> None:
         self.threads[thread.id] = thread
-        if not thread.is_draft:
+        if thread.is_draft:  # perhaps again, because storing it failed
+            self._unsaved_threads.discard(thread.id)
+        else:
             self._unsaved_threads.add(thread.id)
             self._save_soon()
         for observer in self.observers:
@@ -100,6 +102,11 @@ class Records:
         self._unsaved_tasks.clear()
         self._unindexed.clear()
         self._set_storage_error(None)
+
+    @property
+    def waits_for_room(self) -> bool:
+        """Whether something is only in memory, and a later try may store it."""
+        return bool(self.storage_error and self._unsaved_items) and not self.database.damage
 
     def try_to_save(self) -> None:
         with contextlib.suppress(LinkCodeError):  # clients see `storage_error`

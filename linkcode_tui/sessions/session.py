@@ -12,6 +12,7 @@ from linkcode_tui.model.requests import Answer, Request
 from linkcode_tui.model.selection import Setting
 from linkcode_tui.model.threads import MESSAGE_LIMIT, QUEUE_LIMIT, QueuedMessage, Thread
 from linkcode_tui.sessions.configuration import Configuration
+from linkcode_tui.sessions.intake import Intake
 from linkcode_tui.sessions.launcher import Launcher, RunningAgent
 from linkcode_tui.sessions.lifecycle import Lifecycle
 from linkcode_tui.sessions.records import Records
@@ -38,6 +39,7 @@ class Session:
         self.titles = Titles(self.state)
         self.shells = Shells(self.state)
         self._uploads = Uploads(configuration.paths.uploads)
+        self._intake = Intake()
         self._tasks = Tasks()
         self._idle_timer: asyncio.TimerHandle | None = None
         self._restart_with: Variables | None = None
@@ -64,12 +66,13 @@ class Session:
                 raise LinkCodeError("That thread has been closed.")
             if len(self.thread.queue) >= QUEUE_LIMIT:
                 raise LinkCodeError(f"{QUEUE_LIMIT} messages are queued.", "Withdraw some first.")
-            self._records.save()
+            before = self.thread
             self._begin(message.text)
             self.state.update(
                 accepted_ids=(*self.thread.accepted_ids[1 - REMEMBERED_MESSAGE_IDS :], message.id),
                 queue=(*self.thread.queue, message),
             )
+            self.state.save_or_go_back_to(before)
             if (agent := self.lifecycle.agent) is None:
                 self._first_when_ready = self._first_when_ready or message.id
                 self.lifecycle.begin_start(variables)
@@ -119,7 +122,7 @@ class Session:
         if self.state.process == "starting":
             await self.stop()
         elif self.state.in_turn and (agent := self.lifecycle.agent):
-            await agent.connection.interrupt()
+            await self.lifecycle.interrupt(agent)
         else:
             await self.shells.stop()
 
@@ -160,8 +163,14 @@ class Session:
         self.state.update(branch=await current_branch(self.thread.directory))
 
     def report(self, event: events.Event) -> None:
+        self.lifecycle.heard_from_agent()
         if isinstance(event, events.TurnEnded):
             self._turn_ended(event)
+            return
+        try:
+            event = self._intake.admit(event)
+        except LinkCodeError as excess:
+            self.lifecycle.stop_for(excess.message)
             return
         if (
             isinstance(event, events.TitleSuggested)
@@ -176,6 +185,11 @@ class Session:
                 self._configuration.remember_commands(self.thread, event.commands)
 
     async def ask(self, request: Request) -> Answer:
+        try:
+            self._intake.admit_request(request, self.state.requests.pending)
+        except LinkCodeError as excess:
+            self.lifecycle.stop_for(excess.message)
+            return Answer(decision="deny")
         task = self.state.recorder.tasks.get(request.task_id or "")
         asker = (task.title if task else "") or ("unnamed" if request.task_id else "")
         return await self.state.requests.ask(request.but(asker=asker))
@@ -215,6 +229,7 @@ class Session:
         if ending.outcome == "signed_out":
             self.lifecycle.stop(ending)  # only a new process reads new credentials
             return
+        self._intake = Intake()
         self.state.end_turn(ending)
         self._tasks.start(self.refresh_branch())
         # After an interrupt or a failure the queue waits for the user.
@@ -230,6 +245,7 @@ class Session:
             self._deliver(self.lifecycle.agent, self.take_queued(next_id))
 
     def _started(self, error: LinkCodeError | None) -> None:
+        self._intake = Intake()
         message_id, self._first_when_ready = self._first_when_ready, None
         if all(queued.id != message_id for queued in self.thread.queue):
             return

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from linkcode_tui.agents import events
+from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import Message, Notice
 from linkcode_tui.model.selection import Selection
 from linkcode_tui.model.tasks import Task
@@ -37,6 +38,14 @@ class ThreadState:
             self.thread = thread
             self._records.put_thread(thread)
             self._changed()
+
+    def save_or_go_back_to(self, before: Thread) -> None:
+        try:
+            self._records.save()
+        except LinkCodeError:
+            self.thread = before
+            self._records.put_thread(before)
+            raise
 
     def set_process(self, process: ProcessState) -> None:
         self.process = process

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.settings import AgentSettings, EnvironmentSettings, Settings
 from linkcode_tui.store import toml_file
+from linkcode_tui.store.failures import using
 from linkcode_tui.store.paths import replace_file
 
 
@@ -25,7 +26,8 @@ def save_setting(path: Path, keys: Sequence[str], value: object) -> None:
         Settings.model_validate(toml_file.parse(path, changed), extra="forbid")
     except ValidationError as error:
         raise LinkCodeError(_explain(error)[1], "Nothing was changed.") from None
-    replace_file(path, changed)
+    with using(path):
+        replace_file(path, changed)
 
 
 def _validate(path: Path, text: str) -> Settings:
@@ -43,6 +45,11 @@ def _explain(error: ValidationError) -> tuple[list[str], str]:
     keys = [key for key in first["loc"] if isinstance(key, str) and key != "[key]"]
     name = ".".join(keys)
     match first["type"]:
+        case "extra_forbidden" if keys[-1] in Settings.model_fields:  # added at the end of the file
+            return keys, f"{keys[-1]} belongs above the first [section]."
+        case "string_type" if keys[0] == "keys" and isinstance(first["input"], dict):
+            command_id = ".".join([keys[-1], *list(first["input"])[:1]])
+            return keys, f'put the id in quotes, as in "{command_id}".'
         case "extra_forbidden":
             sections = (Settings, AgentSettings, EnvironmentSettings)
             known = [field for section in sections for field in section.model_fields]

@@ -6,14 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from pydantic import TypeAdapter
+from pydantic import ValidationError
 
 from linkcode_tui.model.checkpoints import Step
 from linkcode_tui.model.items import Item, Todo, TodoList
 from linkcode_tui.model.rules import Rule
 from linkcode_tui.model.tasks import Task
 from linkcode_tui.model.threads import Thread, Workspace
-from linkcode_tui.store.schema import open_database, unusable
+from linkcode_tui.store.failures import Damaged, unusable
+from linkcode_tui.store.rows import item_from, readable, stand_in_for
+from linkcode_tui.store.schema import open_database
 from linkcode_tui.store.search import add_to_index, drop_from_index, indexed
 
 Topic = Literal[
@@ -22,7 +24,7 @@ Topic = Literal[
 
 # A task's conversation is stored under THREAD/TASK, and 0 is the character after the slash.
 _OF_THREAD_OR_ITS_TASKS = "thread_id = :id OR thread_id BETWEEN :id || '/' AND :id || '0'"
-_ITEM: TypeAdapter[Item] = TypeAdapter(Item)
+_HAS_TEXT = "json_valid(data) AND json_type(data, '$.text') = 'text'"
 _SAVE_THREAD = "INSERT OR REPLACE INTO threads (id, data) VALUES (?, ?)"
 
 
@@ -34,6 +36,9 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._connection = open_database(path)
+        self._unreadable_threads: set[str] = set()
+        self.damage: Damaged | None = None
+        """Once a damaged page has been met, nothing more is written."""
 
     def close(self) -> None:
         self._connection.close()
@@ -44,7 +49,10 @@ class Database:
             with self._connection:
                 yield self._connection
         except sqlite3.Error as error:
-            raise unusable(self.path, error) from error
+            if isinstance(failure := unusable(self.path, error), Damaged):
+                self.damage = failure
+                self._connection.execute("PRAGMA query_only = ON")
+            raise self.damage or failure from error
 
     def _run(self, statement: str, *values: object) -> list[str]:
         """The first column of each row, if the statement gives any."""
@@ -52,8 +60,16 @@ class Database:
             return [row[0] for row in connection.execute(statement, values)]
 
     def threads(self, *, closed: bool = False) -> list[Thread]:
-        rows = self._run("SELECT data FROM threads WHERE closed = ?", closed)
-        return [Thread.model_validate_json(row) for row in rows]
+        with self._transaction() as connection:
+            rows = connection.execute("SELECT id, data FROM threads WHERE closed = ?", [closed])
+            return [self._thread_from(*row) for row in rows]
+
+    def _thread_from(self, thread_id: str, row: str) -> Thread:
+        try:
+            return Thread.model_validate_json(row)
+        except ValidationError:
+            self._unreadable_threads.add(thread_id)
+            return stand_in_for(str(thread_id), self.path)
 
     def save(
         self,
@@ -62,6 +78,7 @@ class Database:
         tasks: Iterable[tuple[str, Task]] = (),
         searchable: Iterable[tuple[str, int, str]] = (),
     ) -> None:
+        threads = (thread for thread in threads if thread.id not in self._unreadable_threads)
         with self._transaction() as connection:
             connection.executemany(_SAVE_THREAD, map(_row_of, threads))
             connection.executemany(
@@ -116,7 +133,7 @@ class Database:
         """The user's messages, each with its position."""
         query = (
             "SELECT position, json_extract(data, '$.text') FROM items"
-            " WHERE thread_id = ? AND kind = 'user' ORDER BY position"
+            f" WHERE thread_id = ? AND kind = 'user' AND {_HAS_TEXT} ORDER BY position"
         )
         with self._transaction() as connection:
             return connection.execute(query, [thread_id]).fetchall()
@@ -124,7 +141,7 @@ class Database:
     def steps(self, thread_id: str, latest: int = -1) -> list[Step]:
         """Oldest first: all of them, or only so many of the latest."""
         query = "SELECT data FROM steps WHERE thread_id = ? ORDER BY number DESC LIMIT ?"
-        return [Step.model_validate_json(row) for row in self._run(query, thread_id, latest)[::-1]]
+        return readable(Step.model_validate_json, self._run(query, thread_id, latest)[::-1])
 
     def save_step(self, thread_id: str, step: Step) -> None:
         values = thread_id, step.number, step.model_dump_json()
@@ -132,7 +149,7 @@ class Database:
 
     def tasks(self, thread_id: str) -> list[Task]:
         rows = self._run("SELECT data FROM tasks WHERE thread_id = ?", thread_id)
-        return [Task.model_validate_json(row) for row in rows]
+        return readable(Task.model_validate_json, rows)
 
     def item_count(self, thread_id: str) -> int:
         query = "SELECT coalesce(max(position) + 1, 0) FROM items WHERE thread_id = ?"
@@ -144,7 +161,7 @@ class Database:
             " ORDER BY position",
             *(thread_id, start, stop),
         )
-        return [_ITEM.validate_json(row) for row in rows]
+        return list(map(item_from, rows))
 
     def last_todos(self, thread_id: str) -> tuple[Todo, ...]:
         rows = self._run(
@@ -152,18 +169,18 @@ class Database:
             " ORDER BY position DESC LIMIT 1",
             thread_id,
         )
-        return TodoList.model_validate_json(rows[0]).entries if rows else ()
+        return next((todos.entries for todos in readable(TodoList.model_validate_json, rows)), ())
 
     def recent_prompts(self, limit: int) -> list[str]:
         return self._run(
             "SELECT json_extract(data, '$.text') FROM items WHERE kind = 'user'"
-            " AND NOT instr(thread_id, '/') ORDER BY id DESC LIMIT ?",
+            f" AND NOT instr(thread_id, '/') AND {_HAS_TEXT} ORDER BY id DESC LIMIT ?",
             limit,
         )
 
     def workspaces(self) -> list[Workspace]:
         rows = self._run("SELECT data FROM workspaces")
-        return [Workspace.model_validate_json(row) for row in rows]
+        return readable(Workspace.model_validate_json, rows)
 
     def save_workspace(self, workspace: Workspace) -> None:
         data = workspace.model_dump_json()
@@ -179,7 +196,7 @@ class Database:
             "SELECT data FROM rules WHERE directory = ? AND (thread_id IS NULL OR thread_id = ?)",
             *(thread.workspace, thread.id),
         )
-        rules = map(Rule.model_validate_json, rows)
+        rules = readable(Rule.model_validate_json, rows)
         return [rule for rule in rules if rule.agent == thread.agent]
 
     def save_rule(self, rule: Rule) -> None:

@@ -5,6 +5,8 @@ import logging
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from linkcode_tui.wire.redaction import redacted
+
 
 class _PrivateLog(RotatingFileHandler):
     """Created when there is first something to say."""
@@ -14,6 +16,9 @@ class _PrivateLog(RotatingFileHandler):
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.touch(mode=0o600)
         return super()._open()
+
+    def format(self, record: logging.LogRecord) -> str:
+        return redacted(super().format(record))
 
 
 def log_to(file: Path) -> None:

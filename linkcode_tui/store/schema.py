@@ -1,9 +1,14 @@
 """Opening `linkcode.db` and bringing it up to date."""
 
+import contextlib
+import errno
+import functools
+import os
 import sqlite3
 from pathlib import Path
 
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.store.failures import Damaged, using
 
 # Never edit a released entry; add one. `user_version` counts those applied.
 MIGRATIONS = (
@@ -53,25 +58,45 @@ MIGRATIONS = (
 
 def open_database(path: Path) -> sqlite3.Connection:
     """A file that cannot be used is reported and left exactly as it is."""
-    try:
+    with using(path), contextlib.ExitStack() as on_failure:
         if not path.exists():
             path.touch(mode=0o600)
-        connection = sqlite3.connect(path)
-        [version] = connection.execute("PRAGMA user_version").fetchone()
-        if version > len(MIGRATIONS):
-            connection.close()
-            raise LinkCodeError(f"{path} was written by a newer LinkCode.", "Upgrade LinkCode.")
+        # SQLite would open it to read, and leave side files that stay read-only when it is not.
+        if not os.access(path, os.R_OK | os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        connection = connect(path)
+        on_failure.callback(connection.close)
+        version = _version_of(connection, path)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
         for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
             connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
-    except (sqlite3.Error, OSError) as error:
-        raise unusable(path, error) from error
+        on_failure.pop_all()
     return connection
 
 
-def unusable(path: Path, error: Exception) -> LinkCodeError:
-    return LinkCodeError(
-        f"Cannot use {path}: {error}.",
-        "Check its permissions and the free disk space; if it is damaged, move it aside.",
-    )
+def connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path)
+    # By default one damaged byte would fail the whole query.
+    connection.text_factory = functools.partial(str, errors="replace")
+    return connection
+
+
+def find_damage(path: Path) -> str | None:
+    """Reads every page, which is too slow for each start. Blocks."""
+    try:
+        with using(path), contextlib.closing(connect(path)) as connection:
+            [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
+    except LinkCodeError as error:
+        return str(error)
+    return None if verdict == "ok" else str(Damaged(f"{path} is damaged."))
+
+
+def _version_of(connection: sqlite3.Connection, path: Path) -> int:
+    [version] = connection.execute("PRAGMA user_version").fetchone()
+    if version > len(MIGRATIONS):
+        raise LinkCodeError(f"{path} was written by a newer LinkCode.", "Upgrade LinkCode.")
+    [tables] = connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
+    if version < 0 or bool(version) != bool(tables):
+        raise Damaged(f"{path} is damaged, or is not LinkCode's.")
+    return int(version)

@@ -12,10 +12,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from linkcode_tui.model.search import LONGEST_QUERY, SHORTEST_QUERY, Hit, fold, hit_in
-from linkcode_tui.store.schema import unusable
+from linkcode_tui.store.failures import using
+from linkcode_tui.store.schema import connect
 
 _PAD = "\1"
-_TEXT = "json_extract(items.data, '$.text')"
+_TEXT = "coalesce(json_extract(items.data, '$.text'), '')"
 _ALL_TEXT = f"{_TEXT} || ' ' || coalesce(json_extract(items.data, '$.output'), '')"
 
 
@@ -55,11 +56,8 @@ def drop_from_index(connection: sqlite3.Connection, thread_id: str, start: int =
 @contextlib.contextmanager
 def _reading(database: Path) -> Iterator[sqlite3.Connection]:
     """A connection of its own, so that a search runs beside the manager."""
-    try:
-        with contextlib.closing(sqlite3.connect(database)) as connection:
-            yield connection
-    except sqlite3.Error as error:
-        raise unusable(database, error) from error
+    with using(database), contextlib.closing(connect(database)) as connection:
+        yield connection
 
 
 def search_messages(database: Path, query: str, limit: int) -> list[Hit]:
@@ -76,7 +74,7 @@ def search_messages(database: Path, query: str, limit: int) -> list[Hit]:
             f"SELECT said.thread_id, said.position, {_TEXT}"
             " FROM said_index CROSS JOIN said ON said.id = said_index.rowid CROSS JOIN items"
             " ON items.thread_id = said.thread_id AND items.position = said.position"
-            " WHERE said_index MATCH ? AND instr(said.folded, ?)"
+            " WHERE said_index MATCH ? AND instr(said.folded, ?) AND json_valid(items.data)"
             " ORDER BY said_index.rowid DESC LIMIT ?",
             (expression, folded, limit),
         )
@@ -88,7 +86,8 @@ def find_in_thread(database: Path, thread_id: str, query: str, limit: int) -> li
     hits: list[Hit] = []
     with _reading(database) as connection:
         statement = (
-            f"SELECT position, {_ALL_TEXT} FROM items WHERE thread_id = ? ORDER BY position DESC"
+            f"SELECT position, {_ALL_TEXT} FROM items WHERE thread_id = ? AND json_valid(data)"
+            " ORDER BY position DESC"
         )
         for position, text in connection.execute(statement, [thread_id]):
             if hit := hit_in(thread_id, position, query[:LONGEST_QUERY], text):

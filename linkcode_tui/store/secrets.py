@@ -5,6 +5,7 @@ from pathlib import Path
 
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.store import toml_file
+from linkcode_tui.store.failures import using
 from linkcode_tui.store.paths import replace_file
 
 
@@ -19,6 +20,8 @@ def save_api_key(path: Path, agent: str, key: str | None) -> None:
     if key is not None and not re.fullmatch(r"[!-~]{1,4096}", key := key.strip()):
         raise LinkCodeError("That is not an API key.", "Paste the key alone, without spaces.")
     load_api_keys(path)
-    path.touch(mode=0o600)
-    path.chmod(0o600)
-    replace_file(path, toml_file.with_value(toml_file.read_text(path), ["api_keys", agent], key))
+    changed = toml_file.with_value(toml_file.read_text(path), ["api_keys", agent], key)
+    with using(path):
+        path.touch(mode=0o600)
+        path.chmod(0o600)
+        replace_file(path, changed)

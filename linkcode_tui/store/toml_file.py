@@ -1,5 +1,6 @@
 """Reading and editing TOML files that people also edit by hand."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,6 +34,8 @@ def parse(path: Path, text: str) -> dict[str, Any]:
         last_line = f"line {len(text.splitlines())}"
         line = place.partition(",")[0] if place.startswith("line") else last_line
         raise LinkCodeError(f"{path}, {line}: {cause}.", "Fix that line and save.") from None
+    except ValueError:
+        raise LinkCodeError(f"{path} has a number that is too long.", "Shorten it.") from None
     except RecursionError:
         raise LinkCodeError(f"{path} is nested too deeply.", "Flatten it and save.") from None
 
@@ -58,14 +61,18 @@ def line_of(text: str, keys: Sequence[str]) -> int:
 
 def with_value(text: str, keys: Sequence[str], value: object) -> str:
     """The text with one value set, or removed if None. Comments and layout are kept."""
-    import tomlkit  # Slow to import, and needed only for edits.
+    import tomlkit.items  # Slow to import, and needed only for edits.
 
-    document = tomlkit.parse(text)
+    # Without a final newline, an addition could land on the last line.
+    document = tomlkit.parse(text and text.removesuffix("\n") + "\n")
     table: Any = document
     for key in keys[:-1]:
-        table = table.setdefault(key, tomlkit.table(is_super_table=isinstance(value, dict)))
+        is_inline = isinstance(table, tomlkit.items.InlineTable)
+        section = tomlkit.table(is_super_table=isinstance(value, dict))
+        table = table.setdefault(key, tomlkit.inline_table() if is_inline else section)
     if value is None:
         table.pop(keys[-1], None)
     else:
         table[keys[-1]] = value
-    return tomlkit.dumps(document)
+    changed = tomlkit.dumps(document)
+    return re.sub(r"\r?\n", "\r\n", changed) if "\r\n" in text else changed

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.images import SIZE_LIMIT, media_type
+from linkcode_tui.store.failures import using
 
 
 def read_image(path: Path) -> str:
@@ -30,8 +31,9 @@ class Uploads:
         """Returns a name for `take`."""
         content, name = base64.b64decode(encoded), uuid.uuid4().hex
         media_type(content)
-        self._folder.mkdir(mode=0o700, exist_ok=True)
-        (self._folder / name).write_bytes(content)
+        with using(self._folder):
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            (self._folder / name).write_bytes(content)
         return name
 
     def take(self, name: str) -> tuple[str, str]:

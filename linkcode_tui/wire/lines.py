@@ -2,9 +2,9 @@
 
 import asyncio
 import json
-import logging
 import re
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from linkcode_tui.model.errors import LinkCodeError
@@ -12,9 +12,9 @@ from linkcode_tui.model.errors import LinkCodeError
 Json = dict[str, Any]
 
 LINE_LIMIT = 64 << 20
+GARBAGE_LIMIT = 100_000
+SLICE_SECONDS = 0.005
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-
-log = logging.getLogger(__name__)
 
 
 def encode_line(message: Json) -> bytes:
@@ -32,20 +32,32 @@ def decode_line(line: str) -> Json | None:
     return message if isinstance(message, dict) else None
 
 
-async def read_messages(reader: asyncio.StreamReader, secret: str = "") -> AsyncIterator[Json]:
-    """Messages until end of input, with any mention of `secret` blanked."""
-    while True:
-        try:
-            line = (await reader.readline()).decode(errors="replace")
-        except ValueError:
-            raise LinkCodeError(f"A message was over {LINE_LIMIT >> 20} MB long.") from None
-        except ConnectionError:
-            return
-        if not line:
-            return
-        if secret:
-            line = line.replace(secret, "[API key]")
-        if (message := decode_line(line)) is not None:
+async def read_line(reader: asyncio.StreamReader) -> str:
+    """Empty at the end of input."""
+    try:
+        return (await reader.readline()).decode(errors="replace")
+    except ValueError:
+        raise too_long() from None
+    except ConnectionError:
+        return ""
+
+
+def too_long() -> LinkCodeError:
+    return LinkCodeError(f"A message was over {LINE_LIMIT >> 20} MB long.")
+
+
+async def read_messages(
+    reader: asyncio.StreamReader, clean: Callable[[str], str] = str
+) -> AsyncIterator[Json]:
+    """Messages until end of input. Each line goes through `clean` first."""
+    garbage, pause_at = 0, 0.0
+    while line := await read_line(reader):
+        if (message := decode_line(clean(line))) is not None:
+            garbage = 0
             yield message
-        else:
-            log.debug("Skipped a line that is no JSON object: %.200r", line)
+        elif (garbage := garbage + 1) > GARBAGE_LIMIT:
+            raise LinkCodeError(f"Over {GARBAGE_LIMIT:,} lines in a row were no messages.")
+        # Reading buffered lines never waits, so a flood would keep the loop to itself.
+        if time.monotonic() > pause_at:
+            await asyncio.sleep(0)
+            pause_at = time.monotonic() + SLICE_SECONDS

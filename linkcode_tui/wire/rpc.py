@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from linkcode_tui.model.errors import Disconnected
+from linkcode_tui.model.text import shorten
 from linkcode_tui.wire.lines import Json, encode_line
 from linkcode_tui.wire.tasks import Tasks
 
@@ -87,9 +88,10 @@ class Peer:
             case {"method": str(method)}:
                 self._on_notification(method, message.get("params") or {})
             case {"id": int(call_id)} if (reply := self._calls.get(call_id)) and not reply.done():
-                if isinstance(error := message.get("error"), dict):
+                if (error := message.get("error")) is not None:
+                    error = error if isinstance(error, dict) else {"message": error}
                     code, text = error.get("code", INTERNAL_ERROR), str(error.get("message"))
-                    reply.set_exception(RpcError(code, text, error.get("data")))
+                    reply.set_exception(RpcError(code, shorten(text), error.get("data")))
                 else:
                     reply.set_result(message.get("result"))
 

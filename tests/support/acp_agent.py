@@ -2,9 +2,11 @@
 
 import json
 import os
+import signal
+import subprocess
 import sys
 
-SESSION = "only-session"
+SESSION = 7 if "--numbered" in sys.argv else "only-session"
 state = {"mode": "default", "model": "small"}
 
 
@@ -45,6 +47,22 @@ def ask(commands):
     say("outcomes: " + " ".join(outcomes))
 
 
+def put_everywhere(text):
+    update("session_info_update", title=text)
+    update("available_commands_update", availableCommands=[{"name": text, "description": text}])
+    choices = [{"value": text, "name": text, "description": text}]
+    option = {"id": "model", "category": "model", "currentValue": text, "options": choices}
+    update("config_option_update", configOptions=[option])
+    update(text)
+    say(text, "agent_thought_chunk")
+    update("plan", entries=[{"content": text, "status": "pending"}])
+    output = {"type": "content", "content": {"type": "text", "text": text}}
+    diff = {"type": "diff", "path": text, "newText": text}
+    update("tool_call", toolCallId="x", title=text, status="failed", content=[output, diff])
+    say(f"# {text}\n[{text}]({text})\n\n| {text} |\n|-|\n| `{text}` |\n\n```{text}\n{text}\n```")
+    ask([text])
+
+
 def turn(prompt):
     verb, _, rest = prompt.partition(" ")
     match verb:
@@ -80,6 +98,27 @@ def turn(prompt):
         case "flood":
             while True:
                 sys.stdout.write("x" * (1 << 20))
+        case "babble":
+            while True:
+                say("babble " * 10_000)
+        case "scribble":
+            while True:
+                print("?\n" * 10_000)
+        case "nag":
+            ask([f"make {number}" for number in range(300)])
+        case "hang":
+            say("hanging")
+            signal.pause()
+        case "spell":
+            for letter in os.environ[rest] + " is the key":
+                say(letter)
+        case "blurt":
+            sys.stderr.write(os.environ[rest] + "." * 1_485)
+            sys.exit(1)
+        case "shell":
+            subprocess.run(rest, shell=True, stdin=subprocess.DEVNULL, capture_output=True)
+        case "everywhere":
+            put_everywhere(json.loads(rest))
         case "crash":
             sys.exit("out of cheese")
     return {"stopReason": "end_turn"}

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from linkcode_tui.model.errors import LinkCodeError
@@ -18,14 +20,25 @@ def file(tmp_path):
         CLEAN.replace("\n", "\r\n"),
         f"\n\n{CLEAN}  \n",
         CLEAN.replace("light", "Light"),
+        CLEAN.rstrip(),
+        CLEAN.replace(" = ", "\t=\t").replace("\n", " \n  ").replace('"', "'"),
+        '# Mine\ntheme = "light"\nagents.mine.command = [\n  "run",  # this\n  "it",\n]',
+        '# Mine\ntheme = "light"\nagents = { mine = { command = ["run", "it"] } }',
     ],
 )
 def test_a_file_as_people_save_it_reads_and_edits_like_a_clean_one(file, text):
     file.write_bytes(text.encode())
     save_setting(file, ["ascii_glyphs"], True)
+    save_setting(file, ["agents", "mine", "api_key_variable"], "KEY")
+    save_setting(file, ["agents", "new"], {"command": ["new"]})
+    save_setting(file, ["agents", "newer", "command"], ["newer"])
+    save_setting(file, ["keys", "thread.new"], "f2")
     settings = load_settings(file)
     assert (settings.theme, settings.ascii_glyphs) == ("light", True)
     assert settings.agents["mine"].command == ("run", "it") and "# Mine" in file.read_text()
+    assert settings.keys == {"thread.new": "f2"} and len(settings.agents) == 3
+    saved = file.read_bytes()
+    assert saved.count(b"\r\n") == (saved.count(b"\n") if "\r" in text else 0)
 
 
 @pytest.mark.parametrize(
@@ -44,8 +57,17 @@ def test_a_file_as_people_save_it_reads_and_edits_like_a_clean_one(file, text):
         (b'a = "unclosed', "line 1"),
         (b"a = " + b"[" * 5000, "nested too deeply"),
         (b"#" * (2 << 20), "over 1 MB"),
+        (CLEAN.encode("utf-16"), "line 1: not UTF-8"),
+        ("theme = “dark”".encode(), "line 1: Invalid value"),
+        (b'theme = "dark"\r\ntheme = "light"\r\n', "line 2: Cannot overwrite"),
+        (b"\n<<<<<<< HEAD\n", "line 2"),
+        (b"\0" * 100, "line 1"),
+        (b"settle_after_days = nan", "line 1: settle_after_days"),
+        (b"settle_after_days = " + b"9" * 5000, "number that is too long"),
+        (b'[agents.a]\ncommand = ["a"]\ntheme = "dark"', "line 3: theme belongs above"),
+        (b'[keys]\n\nthread.new = "f2"', 'line 3: .*"thread.new"'),
     ],
-    ids=range(10),
+    ids=itertools.count(),
 )
 def test_a_broken_file_names_the_line_and_is_never_overwritten(file, content, told):
     file.write_bytes(content)

@@ -21,6 +21,7 @@ from linkcode_tui.model.errors import Disconnected, HistoryMissing, LinkCodeErro
 from linkcode_tui.model.items import Notice, Todo, TodoList
 from linkcode_tui.model.requests import ALLOW_ONCE, DENY, Answer
 from linkcode_tui.model.selection import Offer, Setting
+from linkcode_tui.model.text import one_line
 from linkcode_tui.model.threads import Usage
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import METHOD_NOT_FOUND, Peer, RpcError
@@ -122,6 +123,8 @@ class AcpConnection:
         self._options.read(state or {})
         # Set last: until now updates were a replay of what is already stored.
         self._session_id = history_id or state["sessionId"]
+        if not isinstance(self._session_id, str):
+            raise LinkCodeError(f"{self._label} gave its session an id that is not text.")
 
     async def finished(self) -> None:
         await asyncio.shield(self._reader)
@@ -181,7 +184,9 @@ class AcpConnection:
         self._report(ending)
 
     def _failure(self, error: RpcError) -> events.TurnEnded:
-        message = f"{self._label}: {error}" + (f" ({error.data})." if error.data else ".")
+        message = f"{self._label}: {error}" + (
+            f" ({one_line(str(error.data), 1_000)})." if error.data else "."
+        )
         if error.code == AUTH_REQUIRED:
             return events.TurnEnded("signed_out", message, "Sign in with the agent's own command.")
         return events.TurnEnded("failed", message)

@@ -29,6 +29,8 @@ from linkcode_tui.wire.lines import Json
 
 RULE_IN_PLAN_MODE = "Your own rules allow this, but Plan mode is read-only."
 
+# Empty means unchanged. The SDK would send our copy back, in which keys are blanked.
+_ALLOW_AS_ASKED = PermissionResultAllow(updated_input={})
 _BASH_RULE = re.compile(r"Bash(?:$|\(([^\s:*)]*))")
 _PLAN_CHOICES = (
     Choice(decision="allow", label="Approve, and ask before each edit"),
@@ -52,7 +54,7 @@ class Permissions:
     ) -> PermissionResult:
         """The plan file and commands known to be read-only never get here."""
         if is_our_tool(tool):  # Plan mode asks despite the allow rule
-            return PermissionResultAllow()
+            return _ALLOW_AS_ASKED
         action = self._transcript.tools[tool].action
         if context.decision_reason == RULE_IN_PLAN_MODE:
             action = "other"
@@ -72,7 +74,7 @@ class Permissions:
             asked = (question.text for question in request.questions)
             answers = dict(zip(asked, answer.replies, strict=True))
             return PermissionResultAllow(updated_input={**arguments, "answers": answers})
-        return PermissionResultAllow()
+        return _ALLOW_AS_ASKED
 
     async def before_command(
         self, hook: HookInput, call_id: str | None, context: HookContext

@@ -14,6 +14,7 @@ from linkcode_tui.model.items import Item, Message, Notice, Todo, ToolCall
 from linkcode_tui.model.tasks import TaskStatus
 from linkcode_tui.model.text import OUTPUT_LIMIT, one_line, tidy_output
 from linkcode_tui.wire.lines import Json
+from linkcode_tui.wire.redaction import redacted
 
 _INTERRUPTED = "The user doesn't want to proceed with this tool use"
 _TASK_ENDS: dict[str, TaskStatus] = {"completed": "done", "failed": "failed"}
@@ -132,5 +133,5 @@ class Transcript:
 def _tail(file: str | None) -> str:
     with contextlib.suppress(OSError), Path(file or "").open("rb") as output:
         output.seek(max(0, output.seek(0, 2) - OUTPUT_LIMIT))
-        return tidy_output(output.read().decode(errors="replace"))
+        return tidy_output(redacted(output.read().decode(errors="replace")))
     return ""

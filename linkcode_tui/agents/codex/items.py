@@ -9,6 +9,7 @@ from linkcode_tui.model.diffs import diff_from_patch, diff_texts
 from linkcode_tui.model.items import FileDiff, Item, Message, Notice, ToolCall, ToolStatus
 from linkcode_tui.model.text import one_line, path_within, tidy_output
 from linkcode_tui.wire.lines import Json
+from linkcode_tui.wire.redaction import redacted
 
 _TOOLS = {
     "commandExecution": Tool("Run", "run", "command"),
@@ -67,7 +68,9 @@ def _call(raw: Json, directory: str) -> ToolCall | None:
     match raw["type"]:
         case "commandExecution":
             return tools.call(call_id, "commandExecution", raw).but(
-                output=tidy_output(raw.get("aggregatedOutput") or ""),
+                output=tidy_output(
+                    redacted(raw.get("aggregatedOutput") or "")
+                ),  # joined from pieces
                 result=f"exit {raw['exitCode']}" if raw.get("exitCode") else "",
             )
         case "fileChange":

@@ -13,6 +13,7 @@ from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import one_line
 from linkcode_tui.wire.lines import Json, decode_line
+from linkcode_tui.wire.redaction import redacted
 
 _SESSIONS = """
     SELECT id, directory, time_updated, iif(title LIKE 'New session - %', coalesce((
@@ -52,7 +53,7 @@ class OpenCodeHistory(History):
                 HistoryEntry(
                     agent="opencode",
                     history_id=found,
-                    title=one_line(title, 100),
+                    title=one_line(redacted(title), 100),
                     directory=directory,
                     updated_at=updated / 1000,
                 )
@@ -71,7 +72,7 @@ class OpenCodeHistory(History):
         async def read(session_id: str, task_id: str | None, since: int) -> int:
             rows = database.execute(_PARTS, [session_id, since])
             for count, (part_id, created, *texts) in enumerate(rows):
-                part, message = map(decode_line, texts)
+                part, message = map(decode_line, map(redacted, texts))
                 if part and message and message.get("summary") is not True:
                     replay.at(created / 1000)
                     with contextlib.suppress(LookupError, TypeError, ValueError):  # a newer kind

@@ -1,5 +1,6 @@
 """The HTTP side of a running `opencode serve`."""
 
+import contextlib
 import re
 from collections.abc import AsyncIterator
 from typing import Any
@@ -10,7 +11,8 @@ from linkcode_tui.agents.base import Launch
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.errors import Disconnected, LinkCodeError
 from linkcode_tui.model.text import one_line
-from linkcode_tui.wire.lines import Json, decode_line
+from linkcode_tui.wire.lines import LINE_LIMIT, Json, decode_line, too_long
+from linkcode_tui.wire.redaction import redacted
 
 
 class Refused(LinkCodeError):
@@ -36,7 +38,7 @@ class Server:
         raise Disconnected("OpenCode has exited.")
 
     async def discard_output(self) -> None:
-        while await self._process.read_line():
+        while await self._process.read_some():
             pass
 
     async def call(self, path: str, body: Json | None = None, method: str = "GET") -> Any:
@@ -46,25 +48,25 @@ class Server:
         except httpx2.TransportError as error:
             raise Disconnected("OpenCode has exited.") from error
         if reply.is_error:
-            refusal = Refused(f"OpenCode refused: {one_line(self._process.redacted(reply.text))}")
+            refusal = Refused(f"OpenCode refused: {one_line(redacted(reply.text))}")
             refusal.status = reply.status_code
             raise refusal
         return reply.json() if reply.content else None
 
     async def events(self) -> AsyncIterator[Json]:
-        try:
+        with contextlib.suppress(httpx2.TransportError):
             async with self._http.stream("GET", "/event") as stream:
-                pending = ""
-                # Not by lines, which would also be split at separators inside a JSON string.
-                async for text in stream.aiter_text():
-                    *lines, pending = (
-                        (pending + text).split("\n") if "\n" in text else [pending + text]
-                    )
+                pending = bytearray()
+                # Not by its lines, which have no limit and also end inside a JSON string.
+                async for chunk in stream.aiter_bytes():
+                    pending += chunk
+                    if len(pending) > LINE_LIMIT:
+                        raise too_long()
+                    *lines, pending = pending.split(b"\n") if b"\n" in chunk else [pending]
                     for line in lines:
-                        if event := decode_line(self._process.redacted(line.removeprefix("data:"))):
+                        text = line.decode(errors="replace").removeprefix("data:")
+                        if event := decode_line(redacted(text)):
                             yield event
-        except httpx2.TransportError:
-            return
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from weakref import WeakSet
 
 from linkcode_tui.model.requests import Answer, Question, Request
-from linkcode_tui.model.text import one_line
+from linkcode_tui.model.text import exact, exact_path, one_line
 from linkcode_tui.ui.dialogs.choices import GuardedDialog
 from linkcode_tui.ui.dialogs.picker import TextPrompt
 from linkcode_tui.ui.link import ThreadRef
@@ -56,10 +56,11 @@ def _asker(request: Request) -> list[Block]:
 def _blocks(ref: ThreadRef, request: Request) -> list[Block]:
     if request.kind == "plan":
         return MarkdownBlocks().of(request.detail)
-    blocks = [*_asker(request), *command_blocks(request.command), *verbatim(request.detail)]
+    blocks = [*_asker(request), *command_blocks(exact(request.command))]
+    blocks += verbatim(exact(request.detail))
     for diff in request.diffs:
         blocks += [
-            Plain(f"{diff.path}  +{diff.added} -{diff.removed}", "strong"),
+            *verbatim(f"{exact_path(diff.path)}  +{diff.added} -{diff.removed}", "strong"),
             *diff_blocks(diff),
         ]
     machine = f" on {ref.link.name}" if ref.link.name else ""
