@@ -1,15 +1,25 @@
-"""Runs the benchmark and prints a line of JSON for each scenario and client."""
+"""Runs the benchmark. Prints Markdown tables, and each result as JSON on standard error."""
 
 import argparse
+import importlib
 import json
 import random
+import sys
+from pathlib import Path
 
+from tests.benchmarks import report, shared_scenarios
 from tests.benchmarks.harness import Plan, measure
-from tests.benchmarks.own_scenarios import OWN
-from tests.benchmarks.shared_scenarios import SHARED, launch
 from tests.support.machine import LINKCODE
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (*SHARED, *OWN)}
+SHARED = shared_scenarios.SCENARIOS
+
+
+def find_scenarios():
+    """Each `*_scenarios.py` lists its own. A scenario's docstring is its heading in the table."""
+    files = sorted(Path(__file__).parent.glob("*_scenarios.py"))
+    modules = [importlib.import_module(f"{__package__}.{file.stem}") for file in files]
+    found = [*SHARED, *(scenario for module in modules for scenario in module.SCENARIOS)]
+    return {scenario.__name__: scenario for scenario in found}
 
 
 def in_window(scenario):
@@ -20,27 +30,44 @@ def in_window(scenario):
     return play
 
 
+def variants(scenario, plans):
+    """By client if it is shared, and otherwise by size."""
+    if scenario in SHARED:
+        return {plan.client: (plan, in_window(scenario)) for plan in plans}
+    if sizes := getattr(scenario, "sizes", None):
+        return {
+            label: (plans[0], lambda site, size=size: scenario(site, size))
+            for label, size in sizes.items()
+        }
+    return {"": (plans[0], scenario)}
+
+
 def main():
+    scenarios = find_scenarios()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="*", help=f"default: {' '.join(SCENARIOS)}")
+    parser.add_argument("scenarios", nargs="*", help=f"default: {' '.join(scenarios)}")
     parser.add_argument("--toad", metavar="PATH", help="also measure this installed Toad")
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--cap", type=float, default=120, help="seconds allowed for each run")
+    parser.add_argument("--runs", type=int, help="default: repeat only the short scenarios")
+    parser.add_argument("--cap", type=float, default=60, help="seconds allowed for each run")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     options = parser.parse_args()
-    if unknown := set(options.scenarios) - set(SCENARIOS):
+    if unknown := set(options.scenarios) - set(scenarios):
         parser.error(f"unknown scenario: {', '.join(sorted(unknown))}")
 
     plans = [Plan("linkcode", [LINKCODE], options.cap)]
     plans += [Plan("toad", [options.toad], options.cap)] if options.toad else []
     for plan in plans:
-        measure(plan, in_window(launch), range(1))  # fills the bytecode and disk caches
-    seeds = range(options.seed, options.seed + options.runs)
-    for name in options.scenarios or SCENARIOS:
-        scenario = SCENARIOS[name]
-        for plan in plans if scenario in SHARED else plans[:1]:
-            figures = measure(plan, in_window(scenario) if scenario in SHARED else scenario, seeds)
-            print(json.dumps({"scenario": name, "client": plan.client, **figures}), flush=True)
+        measure(plan, in_window(shared_scenarios.launch), 0, 1)  # fills the caches
+    results = {}
+    try:
+        for name in options.scenarios or scenarios:
+            for variant, (plan, play) in variants(scenarios[name], plans).items():
+                figures = measure(plan, play, options.seed, options.runs)
+                results.setdefault(scenarios[name], {})[variant] = figures
+                print(json.dumps({"scenario": name, "of": variant, **figures}), file=sys.stderr)
+    finally:
+        shared = {s.__name__: results.pop(s) for s in SHARED if s in results}
+        print(*filter(None, [report.comparison(shared), report.wider(results)]), sep="\n\n")
 
 
 main()

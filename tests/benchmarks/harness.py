@@ -23,14 +23,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.benchmarks.scripted_agent import marker
-from tests.benchmarks.terminal import Size, Terminal, now
+from tests.benchmarks.terminal import Link, Size, Terminal, now
 
 SIZE, NARROW = Size(160, 48), Size(100, 48)
 AGENT = [sys.executable, str(Path(__file__).resolve().with_name("scripted_agent.py"))]
 PROBE = "ж"  # a letter that no client or script shows by itself
 ENTER, BACKSPACE, PAGE_UP = "\r", "\x7f", "\x1b[5~"
 
+# Unless told how often, a scenario is repeated until it reaches either of these.
+MOST_RUNS, REPEAT_SECONDS = 7, 5
+
 Figures = dict[str, float]
+"""Each name ends in its unit."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Profile:
     files: Mapping[str, str] = field(default_factory=dict)  # relative to the scratch home
     ready: str = " "  # typing starts once this has been written
     leave_composer: str = ""  # keys after which PageUp scrolls the conversation
+    follows_the_end: bool = True  # if not, its last change may stand for showing the last word
 
 
 def linkcode(exe: list[str], home: Path, project: Path) -> Profile:
@@ -62,6 +67,7 @@ def toad(exe: list[str], home: Path, project: Path) -> Profile:
         files={".config/toad/toad.json": json.dumps(settings)},
         ready="How can I help",
         leave_composer="\x1b[Z",
+        follows_the_end=False,
     )
 
 
@@ -95,12 +101,13 @@ def percentile(values: Sequence[float], share: float) -> float:
 class Run:
     """One start of a client, the things a user does to it, and the figures so far."""
 
-    def __init__(self, term: Terminal, profile: Profile, plan: Plan, seed: int) -> None:
-        self.term, self.profile, self.plan = term, profile, plan
-        self.rng = random.Random(seed)
-        self.deadline = term.started + plan.cap_s
+    def __init__(self, term: Terminal, site: Site) -> None:
+        self.term, self.profile, self.plan = term, site.profile, site.plan
+        self.rng = random.Random(site.seed)
+        self.deadline = term.started + site.plan.cap_s
+        self.endings = Path(site.env["ENDINGS"])
         self.cpu_at_send = 0.0
-        self.figures: Figures = {}
+        self.figures = site.figures
 
     def wait_for(self, text: str, since: float) -> None:
         written = self.term.wait_for(text, since, self.deadline - now())
@@ -127,7 +134,6 @@ class Run:
                 raise Capped("waiting for the first echo")
             term.type(PROBE)
             presses += 1
-        self.figures["launch_cpu_s"] = round(term.cpu_seconds(), 2)
         elapsed = self.shown_at(PROBE, term.started) - term.started
         term.type(BACKSPACE * presses)
         return elapsed
@@ -135,37 +141,48 @@ class Run:
     def warm_up(self) -> None:
         """Get past launch and one short turn, so that the agent is connected."""
         self.first_key()
-        self.figures.clear()
         self.settle()
-        self.wait_for(*self.send("stream 5 0"))
-        self.settle()
+        self.finish(self.send("stream 5 0")[0])
 
     def send(self, prompt: str) -> tuple[str, float]:
         """Submit a prompt. Return its end marker and the time of Enter."""
         seed = self.rng.randrange(10**5, 10**6)
-        self.wait_for(str(seed), self.term.type(f"{prompt} {seed}"))
+        self.term.type(f"{prompt} {seed}")
         self.settle()
         self.cpu_at_send = self.term.cpu_seconds()
         return marker(seed), self.term.type(ENTER)
 
+    def finish(self, end: str) -> list[float]:
+        """Wait for the agent, then for the client. Return the times of the marks and of the end."""
+        while not (self.endings / end).exists():
+            if now() > self.deadline:
+                raise Capped("waiting for the agent's words to be taken")
+            time.sleep(0.02)
+        self.settle()
+        return json.loads((self.endings / end).read_text())
+
     def turn(self, prompt: str) -> None:
         """Play a turn. CPU and bytes run on until the client is idle: deferred work counts."""
         end, sent = self.send(prompt)
-        try:
-            self.wait_for(end, sent)
-            self.settle()
-        finally:
-            self.figures["cpu_s"] = round(self.term.cpu_seconds() - self.cpu_at_send, 2)
-            self.figures["bytes"] = len(self.term.output(sent))
-            self.figures["rss_mib"] = round(self.term.rss_mib(), 1)
-            if (at := self.term.shown_at(end, sent)) is not None:
-                self.figures["shown_s"] = round(at - sent, 3)
-            else:  # well short of the cap, this means the client finished but hid the ending
-                self.figures["last_change_s"] = round(self.term.frames()[-1].at - sent, 3)
-        self.figures["shown_s"] = round(self.shown_at(end, sent) - sent, 3)
-        self.figures.pop("last_change_s", None)
+        ended = self.finish(end)[-1]
+        self.figures["cpu_s"] = round(self.term.cpu_seconds() - self.cpu_at_send, 2)
+        self.figures["output_kb"] = round(len(self.term.output(sent)) / 1000, 1)
+        self.figures["memory_mib"] = round(self.term.rss_mib(), 1)
+        if self.profile.follows_the_end:
+            shown = self.shown_at(end, sent)
+        else:
+            shown = self.term.shown_at(end, sent) or self.term.frames()[-1].at
+        self.figures["shown_s"] = round(shown - sent, 3)
+        self.figures["last_word_late_ms"] = ms(shown - ended)
 
-    def echo(self, count: int) -> None:
+    def press(self, keys: str, sign: str) -> float:
+        """Milliseconds from these keys to the first sight of `sign`."""
+        self.settle()
+        at = self.term.type(keys)
+        self.wait_for(sign, at)
+        return ms(self.shown_at(sign, at) - at)
+
+    def echo(self, count: int, name: str = "echo") -> None:
         """Type about six keys a second without waiting for echoes, as a person does."""
         text = PROBE + "".join(self.rng.choices(string.ascii_lowercase, k=count - 1))
         presses = []
@@ -175,16 +192,15 @@ class Run:
         time.sleep(1.5)  # let a stream finish before emulation competes with it
         self.settle()
         delays = [self.shown_at(text[: i + 1], at) - at for i, at in enumerate(presses)]
-        self.figures["echo_p50_ms"] = ms(percentile(delays, 0.5))
-        self.figures["echo_p95_ms"] = ms(percentile(delays, 0.95))
+        self.figures[f"{name}_p50_ms"] = ms(percentile(delays, 0.5))
+        self.figures[f"{name}_p95_ms"] = ms(percentile(delays, 0.95))
 
     def repaint(self, name: str, actions: Sequence[Callable[[], float]]) -> None:
-        """Median time to the first and to the last change in the top half of the screen."""
-        first, last, sizes = [], [], []
+        """Median time to the last change in the top half of the screen."""
+        times = []
         for action in actions:
             at = action()
             self.settle()
-            sizes.append(len(self.term.output(at)))
             frames = self.term.frames(at)
             half = SIZE.rows // 2
             changes = [
@@ -192,11 +208,8 @@ class Run:
             ]
             if not changes:
                 raise RuntimeError(f"{name} changed nothing on screen")
-            first.append(changes[0])
-            last.append(changes[-1])
-        self.figures[f"{name}_first_ms"] = ms(statistics.median(first))
-        self.figures[f"{name}_done_ms"] = ms(statistics.median(last))
-        self.figures[f"{name}_bytes"] = statistics.median(sizes)
+            times.append(changes[-1])
+        self.figures[f"{name}_ms"] = ms(statistics.median(times))
 
 
 @dataclass(frozen=True)
@@ -212,12 +225,11 @@ class Site:
     figures: Figures = field(default_factory=dict)
 
     @contextlib.contextmanager
-    def open(self, command: Sequence[str] | None = None) -> Iterator[Run]:
-        term = Terminal(command or self.profile.command, self.env, self.project, SIZE, AGENT[1])
+    def open(self, command: Sequence[str] | None = None, link: Link | None = None) -> Iterator[Run]:
+        words = command or self.profile.command
+        term = Terminal(words, self.env, self.project, SIZE, AGENT[1], link)
         with contextlib.closing(term):
-            run = Run(term, self.profile, self.plan, self.seed)
-            run.figures = self.figures
-            yield run
+            yield Run(term, self)
 
 
 @contextlib.contextmanager
@@ -231,18 +243,38 @@ def new_site(plan: Plan, seed: int) -> Iterator[Site]:
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_text(content, encoding="utf-8")
         env = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8", "SHELL": "/bin/sh"}
-        env |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", **profile.env}
+        env |= {
+            "TERM": "xterm-256color",
+            "COLORTERM": "truecolor",
+            "ENDINGS": scratch,
+            **profile.env,
+        }
         yield Site(plan, seed, home, project, profile, env)
 
 
-def measure(plan: Plan, scenario: Callable[[Site], None], seeds: range) -> dict[str, object]:
-    """Medians over the seeds. A run that reaches the cap ends the scenario, and is reported so."""
-    runs: list[Figures] = []
-    for seed in seeds:
-        with new_site(plan, seed) as site:
+def measure(plan: Plan, scenario: Callable[[Site], None], seed: int, runs: int | None) -> Figures:
+    """Medians over the runs. A run that reaches the cap ends the scenario, and is reported so."""
+    results: list[Figures] = []
+    started = now()
+    for number in range(runs or MOST_RUNS):
+        with new_site(plan, seed + number) as site:
             try:
                 scenario(site)
             except Capped as reason:
-                return {"capped_s": plan.cap_s, "while": str(reason)}
-            runs.append(site.figures)
-    return {key: round(statistics.median(run[key] for run in runs), 3) for key in runs[0]}
+                print(f"{plan.client} reached the cap while {reason}", file=sys.stderr)
+                return {"cap_s": plan.cap_s}
+            results.append(site.figures)
+        if not runs and now() - started > REPEAT_SECONDS:
+            break
+    medians = {name: statistics.median(run[name] for run in results) for name in results[0]}
+    return {name: round(value, 3) for name, value in medians.items()} | {"runs": len(results)}
+
+
+def sized(usual: int, unit: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Has a scenario played at this size and at ten times that, given as its second argument."""
+
+    def mark(scenario: Callable[..., None]) -> Callable[..., None]:
+        scenario.sizes = {f"{size:,} {unit}": size for size in (usual, usual * 10)}
+        return scenario
+
+    return mark

@@ -1,0 +1,72 @@
+"""Filling a site's database, and reaching its host without a window."""
+
+import contextlib
+import subprocess
+import time
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from linkcode_tui.environments.interface import Environment
+from linkcode_tui.environments.local import LocalMachine
+from linkcode_tui.model.items import Message
+from linkcode_tui.model.threads import Thread
+from linkcode_tui.store.database import Database
+from linkcode_tui.store.paths import Paths
+from tests.benchmarks.harness import Site
+from tests.benchmarks.scripted_agent import Author
+from tests.benchmarks.terminal import now
+
+
+def store(site: Site, threads: int, is_searchable: bool = False, **long_threads: int) -> None:
+    """Fill the database with short threads, and with named ones of the given lengths."""
+    author = Author(site.seed)
+    blocks = author.blocks()
+    texts = [next(blocks) + next(blocks) for _ in range(200)]
+    lengths = {f"No{n} " + author.words(3, 6): 2 for n in range(threads)} | long_threads
+    rows, items = [], {}
+    for number, (title, length) in enumerate(lengths.items()):
+        place = {"agent": "scripted", "directory": str(site.project)}
+        rows.append(
+            Thread(id=f"t{number}x", title=title, created_at=number, active_at=time.time(), **place)
+        )
+        for index in range(length):
+            text = f"Last of {title}." if index == length - 1 else texts[index % len(texts)]
+            items[f"t{number}x", index] = Message(kind="assistant", text=text)
+    with contextlib.closing(Database(Path(site.env["LINKCODE_HOME"], "linkcode.db"))) as database:
+        said = [(thread, index, item.text) for (thread, index), item in items.items()]
+        database.save(rows, items, searchable=said if is_searchable else ())
+
+
+def command(site: Site, *arguments: str, status: int = 0) -> float:
+    """How many seconds it took."""
+    started = now()
+    words = [*site.plan.exe, *arguments]
+    done = subprocess.run(
+        words, env=site.env, cwd=site.project, capture_output=True, timeout=site.plan.cap_s
+    )
+    assert done.returncode == status, done.stderr
+    return now() - started
+
+
+@contextlib.contextmanager
+def host(site: Site):
+    with subprocess.Popen(
+        [*site.plan.exe, "serve"], env=site.env, stderr=subprocess.PIPE
+    ) as server:
+        server.stderr.readline()
+        try:
+            yield
+        finally:
+            server.terminate()
+
+
+@contextlib.asynccontextmanager
+async def connected(site: Site) -> AsyncIterator[Environment]:
+    """To a host that is running already, with the site's variables for its agents."""
+    machine = LocalMachine(Paths.inside(Path(site.env["LINKCODE_HOME"])))
+    channel = await machine.connect(window=False)
+    try:
+        await channel.environment.use_variables(site.env)
+        yield channel.environment
+    finally:
+        await channel.close()
