@@ -1,10 +1,10 @@
 """Building the report of what a folder would have an agent run."""
 
-from hashlib import file_digest, sha256
 import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from hashlib import file_digest, sha256
 from pathlib import Path
 
 from linkcode_tui.model.agents import Finding, TrustReport
@@ -49,7 +49,9 @@ def report_of(
     if not active:
         return TrustReport()
     digest = sha256(json.dumps(active).encode())
-    parts = {f"{Path(file).name}:{sha256(text.encode()).hexdigest()}" for file, text in active.items()}
+    parts = {
+        f"{Path(file).name}:{sha256(text.encode()).hexdigest()}" for file, text in active.items()
+    }
     words = {word for text in active.values() for word in _PATH_LIKE.findall(text)}
     named = (directory / word.removeprefix(f"{directory}/").lstrip("/") for word in words)
     for file in sorted({*named, *scripts}):

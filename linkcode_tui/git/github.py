@@ -1,9 +1,9 @@
 """Looking pull requests up through the user's `gh`."""
 
-import shutil
 import asyncio
 import json
 import re
+import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -32,7 +32,9 @@ class Lookup(NamedTuple):
     target: int | str
 
 
-async def _gh(variables: Mapping[str, str], *arguments: str, body: str = "", directory: str = "/") -> tuple[str, str]:
+async def _gh(
+    variables: Mapping[str, str], *arguments: str, body: str = "", directory: str = "/"
+) -> tuple[str, str]:
     try:
         done = await asyncio.to_thread(
             subprocess.run,
@@ -78,7 +80,9 @@ async def create_pull_request(
     """Its address, or that of the one which the branch already has."""
     options = [f"--head={head}", f"--title={title}", "--body-file=-"]
     options += [f"--base={base}"] if base else []
-    printed, problem = await _gh(variables, "pr", "create", *options, body=body, directory=directory)
+    printed, problem = await _gh(
+        variables, "pr", "create", *options, body=body, directory=directory
+    )
     if found := addresses_in(printed) or addresses_in(problem):
         return found[-1].url
     raise LinkCodeError(f"gh opened no pull request: {problem.strip() or 'it did not answer.'}")

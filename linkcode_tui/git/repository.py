@@ -1,8 +1,8 @@
 """Facts about the repository that a directory is in."""
 
 import asyncio
-import re
 import os
+import re
 
 from linkcode_tui.git.program import ask, name_of
 

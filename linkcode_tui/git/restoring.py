@@ -118,7 +118,9 @@ def restore(checkout: Checkout, now: str, target: str) -> None:
     _write(checkout, target, [change for change in rules if change.new])
     for change in changes:
         # One that the old rules ignore may have been there all along, unseen.
-        is_unseen = rules and ask(checkout.top, "check-ignore", "--", f"./{os.fsdecode(change.path)}")
+        is_unseen = rules and ask(
+            checkout.top, "check-ignore", "--", f"./{os.fsdecode(change.path)}"
+        )
         if change.new is None and not is_unseen:
             os.unlink(checkout.file(change.path))
             _prune(checkout, change.path)

@@ -6,7 +6,9 @@ from linkcode_tui.git.program import GitFailed, ask, git, terminated
 from linkcode_tui.model.errors import LinkCodeError
 
 
-def commit(top: str, paths: list[bytes], new: list[bytes], message: str, user: Mapping[str, str]) -> str:
+def commit(
+    top: str, paths: list[bytes], new: list[bytes], message: str, user: Mapping[str, str]
+) -> str:
     """Only these files, whatever else is staged. Returns the commit's short id."""
 
     def on(files: list[bytes], *arguments: str) -> None:

@@ -1,15 +1,15 @@
 """Threads and the workspaces they run in."""
 
-from linkcode_tui.model.review import Overlap, Standing
-from linkcode_tui.model.rewinding import Rewound
-from linkcode_tui.model.worktrees import Worktree
 from fractions import Fraction
 from typing import Literal
 
 from linkcode_tui.model.base import Value
 from linkcode_tui.model.pull_requests import PullRequest
 from linkcode_tui.model.requests import Request
+from linkcode_tui.model.review import Overlap, Standing
+from linkcode_tui.model.rewinding import Rewound
 from linkcode_tui.model.selection import Selection
+from linkcode_tui.model.worktrees import Worktree
 
 Status = Literal["starting", "idle", "running", "awaiting_input", "stopped"]
 ProcessState = Literal["absent", "starting", "ready"]
