@@ -5,7 +5,12 @@ import re
 from pathlib import Path
 
 from linkcode_tui.agents.registry import BUILT_IN
-from linkcode_tui.model.settings import AgentSettings, EnvironmentSettings, Settings
+from linkcode_tui.model.settings import (
+    AgentSettings,
+    EnvironmentSettings,
+    Settings,
+    WorkspaceSettings,
+)
 from linkcode_tui.ui import assembly  # noqa: F401  (declares the commands)
 from linkcode_tui.ui.keymap import COMMANDS
 
@@ -21,6 +26,7 @@ def settings():
         "": Settings,
         "agents.NAME.": AgentSettings,
         "environments.NAME.": EnvironmentSettings,
+        'workspaces."DIR".': WorkspaceSettings,
     }
     rows = []
     for prefix, section in sections.items():

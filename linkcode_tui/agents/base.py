@@ -49,6 +49,8 @@ class Launch:
     history_id: str | None = None
     fork: bool = False
     """Go on in a copy of that history."""
+    fork_at: str | None = None
+    """Where the copy ends: a mark from `History.prompts`."""
     api_key: str | None = None
     tools_command: Sequence[str] = ()
     """Starts the `linkcode` MCP server."""

@@ -1,4 +1,4 @@
-"""Reading an agent's own conversations. Nothing here ever writes to them."""
+"""Reading and copying an agent's own conversations. Nothing here ever changes one."""
 
 import asyncio
 import logging
@@ -28,6 +28,12 @@ class Replay(Protocol):
     def report(self, event: Event) -> None: ...
 
 
+class Marked(NamedTuple):
+    text: str
+    mark: str | None
+    """Where a copy without this prompt would end, if one can."""
+
+
 class History(ABC):
     is_exclusive = False
     """Whether the agent itself keeps others out of a conversation that it has open."""
@@ -51,6 +57,14 @@ class History(ABC):
     def holders(self, history_id: str) -> list[int]:
         """Ids of the processes known to have it open. Blocks."""
         return []
+
+    async def prompts(self, history_id: str) -> list[Marked]:
+        """Asked only of an agent that declares `can_fork`."""
+        return []
+
+    def copy_until(self, history_id: str, mark: str) -> str | None:
+        """The copy's id, unless the agent makes it on its next start. Blocks."""
+        return None
 
 
 class FileHistory(History):

@@ -72,6 +72,8 @@ def thread_json(thread: Thread) -> Json:
         **thread.in_force.model_dump(),
         "pinned": thread.pin_rank is not None,
         "pull_request": thread.pull_request.url if thread.pull_request else None,
+        "worktree": thread.worktree.path if thread.worktree else None,
+        "overlaps": [overlap.model_dump(mode="json") for overlap in thread.overlaps],
         "requests": requests,
     }
 

@@ -34,7 +34,8 @@ async def list_threads(channel: Channel, everything: bool, as_json: bool) -> Non
     lines = []
     for thread in threads:
         status, age = thread.status.replace("_", " "), duration(time.time() - thread.active_at)
-        notes = [path_within(thread.directory, channel.greeting.home, "~/")]
+        notes = [path_within(thread.workspace, channel.greeting.home, "~/")]
+        notes += [thread.worktree.branch] if thread.worktree else []
         notes += ["pinned"] * (thread.pin_rank is not None) + ["settled"] * thread.settled
         if pull := thread.pull_request:
             notes.append(f"#{pull.number} {pull.state or ''}".strip())
@@ -42,6 +43,7 @@ async def list_threads(channel: Channel, everything: bool, as_json: bool) -> Non
             f"{thread.id[:8]}  {status:14}  {age:>4}  {thread.agent:{agent_width}}"
             f"  {thread.title}  ({', '.join(notes)})"
         )
+        lines += [f"  {it.told(it.thread_id[:8])}" for it in thread.overlaps]
         lines += [f"  request {ask.id}: {one_line(ask.summary)}" for ask in thread.requests]
     click.echo(visible("\n".join(lines)))
 

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import signal
-import sys
 import uuid
 from typing import get_args
 
@@ -20,25 +19,12 @@ from linkcode_tui.cli.lookup import (
     thread_json,
 )
 from linkcode_tui.cli.program import DONE, Program, tell, with_host
+from linkcode_tui.cli.starting import read_prompt, start_agent, until_placed
 from linkcode_tui.environments.channel import Channel
 from linkcode_tui.environments.interface import Environment
 from linkcode_tui.environments.sending import send_with_images
-from linkcode_tui.model.errors import Untrusted
 from linkcode_tui.model.requests import Answer, Decision, Request
-from linkcode_tui.model.selection import POLICIES, Selection, Setting
-from linkcode_tui.model.text import unix_newlines
-from linkcode_tui.model.threads import MESSAGE_LIMIT, Thread
-
-
-def _read_prompt(_context: click.Context, _parameter: click.Parameter, prompt: str) -> str:
-    data = sys.stdin.buffer.read(4 * MESSAGE_LIMIT + 4) if prompt == "-" else os.fsencode(prompt)
-    try:
-        prompt = unix_newlines(data.decode("utf-8-sig")).strip("\n")
-    except UnicodeDecodeError:
-        raise click.BadParameter("it is not UTF-8 text. Save it as UTF-8.") from None
-    if not prompt.strip():
-        raise click.BadParameter("it is empty. Say what the agent should do.")
-    return prompt
+from linkcode_tui.model.selection import POLICIES, Selection
 
 
 def _lower(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
@@ -46,7 +32,7 @@ def _lower(_context: click.Context, _parameter: click.Parameter, value: str | No
 
 
 @click.command()
-@click.argument("prompt", callback=_read_prompt)
+@click.argument("prompt", callback=read_prompt)
 @click.option("--agent", metavar="NAME", help="Default: claude, or the default_agent setting.")
 @click.option("--dir", "directory", metavar="DIR", help="Default: the current directory.")
 @click.option("--thread", "thread_id", metavar="ID", help="Continue this thread.")
@@ -54,6 +40,8 @@ def _lower(_context: click.Context, _parameter: click.Parameter, value: str | No
 @click.option("--effort", metavar="LEVEL", callback=_lower, help="Such as low, high or max.")
 @click.option("--policy", type=click.Choice([p.id for p in POLICIES], case_sensitive=False))
 @click.option("--image", "images", metavar="PATH", multiple=True, help="Attach an image.")
+@click.option("--worktree/--no-worktree", default=None, help="Work in a new git worktree.")
+@click.option("--base", metavar="BRANCH", help="Where the worktree starts. Implies --worktree.")
 @click.option("--trust", is_flag=True, help="Accept the folder's hooks and MCP servers.")
 @click.option("--background", is_flag=True, help="Return once the turn has started.")
 @with_host
@@ -64,6 +52,8 @@ async def run(
     directory: str | None,
     thread_id: str | None,
     images: tuple[str, ...],
+    worktree: bool | None,
+    base: str | None,
     trust: bool,
     background: bool,
     as_json: bool,
@@ -74,20 +64,26 @@ async def run(
     if thread_id is None:
         await listed_threads(environment)
         thread = await environment.create_draft(place(directory), agent, flags=selection)
+        if worktree is not None or base:
+            await environment.choose_mode(thread.id, worktree is not False, base)
     else:
         thread = await find_thread(environment, thread_id)
-        if agent not in (None, thread.agent) or (
-            directory and os.path.realpath(place(directory)) != thread.directory
+        if (
+            worktree is not None
+            or base
+            or agent not in (None, thread.agent)
+            or (directory and os.path.realpath(place(directory)) != thread.directory)
         ):
-            raise click.UsageError("A thread keeps its own --agent and --dir.")
+            raise click.UsageError("A thread keeps its own --agent, --dir and --worktree.")
     message_id = uuid.uuid4().hex
     try:
-        await _start(environment, thread, selection, trust=trust)
+        await start_agent(environment, thread, selection, trust=trust)
         await send_with_images(environment, thread.id, message_id, prompt, list(images))
         if not background:
             return await follow(
                 environment, thread.id, as_json=as_json, may_ask=asking.at_terminal()
             )
+        await until_placed(environment, thread.id)
     except asyncio.CancelledError:
         # Without its terminal the turn goes on; Ctrl+C interrupts it.
         program: Program = click.get_current_context().obj
@@ -108,22 +104,6 @@ async def _take_back(environment: Environment, thread_id: str, message_id: str) 
         await environment.withdraw(thread_id, message_id)
     elif message_id in thread.accepted_ids:
         await environment.interrupt(thread_id)
-
-
-async def _start(
-    environment: Environment, thread: Thread, selection: Selection, *, trust: bool
-) -> None:
-    if trust and (report := await environment.untrusted(thread.id)):
-        await environment.trust(thread.id, report.digest)
-    try:
-        await environment.start(thread.id)
-    except Untrusted as refusal:
-        if report := await environment.untrusted(thread.id):
-            tell("\n".join(f"{found.file}\n{found.text}\n" for found in report.findings))
-        raise Untrusted(refusal.message, "If you trust the above, add --trust.") from refusal
-    for setting in get_args(Setting):
-        if value := getattr(selection, setting):
-            await environment.select(thread.id, setting, value)
 
 
 @click.command()

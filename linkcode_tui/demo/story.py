@@ -44,7 +44,7 @@ Fixed. `after_login` now follows `next`, but only within the site:
 assert after_login({"next": "/cart"}) == "/cart"
 ```
 
-Another thread is waiting for you: press **Ctrl+G**."""
+**Ctrl+R** reviews this change, and **Ctrl+G** goes to a thread that is waiting for you."""
 
 _TOUR = """\
 ## This is a demo
@@ -53,6 +53,7 @@ Claude Code is real, but **the model is scripted**, and the repository is delete
 
 - **Ctrl+G** goes to a thread that needs you
 - **Ctrl+T** moves to the thread list, and **Ctrl+N** starts a thread
+- **Ctrl+R** reviews what a thread has changed, and **F11** gives a new one a worktree
 - **Ctrl+L** switches the model, effort and policy
 - **Ctrl+K** lists every command"""
 

@@ -20,7 +20,9 @@ from linkcode_tui.sessions.files import Files
 from linkcode_tui.sessions.histories import Histories
 from linkcode_tui.sessions.manager import Manager
 from linkcode_tui.sessions.pull_requests import PullRequests
+from linkcode_tui.sessions.races import Races
 from linkcode_tui.sessions.settling import Settling
+from linkcode_tui.sessions.standings import Standings
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.redaction import redacted
 from linkcode_tui.wire.tasks import Tasks
@@ -44,6 +46,9 @@ class Clients:
         self.files = Files()
         self.settling = Settling(manager)
         self.pull_requests = PullRequests(manager, self.settling, changed)
+        self.standings = Standings(manager)
+        self.races = Races(manager, self.settling)
+        manager.records.observers |= {self.settling, self.pull_requests, self.standings, self.races}
         self.closed = False
         self._changed = changed
 
@@ -81,6 +86,8 @@ class Client:
         self.files = clients.files
         self.settling = clients.settling
         self.pull_requests = clients.pull_requests
+        self.standings = clients.standings
+        self.races = clients.races
         self._is_dismissed = False
         self._following = Tasks()
         self.is_agent = is_agent
@@ -151,6 +158,7 @@ class Client:
 
     async def clean_up(self) -> None:
         self._is_dismissed = True
+        self.standings.view(self, None)
         self._following.cancel()
         self.manager.records.observers.discard(self.feed)
         self.feed.flush()  # ends a call that waits for changes

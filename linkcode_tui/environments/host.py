@@ -123,12 +123,7 @@ class Host(Observer):
         self._manager = manager = Manager(self._paths, record.tag, str(tools_address))
         self._clients = Clients(manager, address.with_name("ssh-agent.sock"), self._changed.set)
         notifier = Notifier(manager, self._clients.window_is_open)
-        manager.records.observers |= {
-            self,
-            notifier,
-            self._clients.settling,
-            self._clients.pull_requests,
-        }
+        manager.records.observers |= {self, notifier}
         self._clients.settling.sweep()
         tools_address.unlink(missing_ok=True)
         serve_tools = functools.partial(serve_agent_tools, self._clients)

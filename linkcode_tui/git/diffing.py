@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from linkcode_tui.git.program import fields, git, name_of
+from linkcode_tui.git.program import ask, fields, git, name_of
 from linkcode_tui.model.diffs import diff_from_patch, diff_texts
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import FileDiff
@@ -96,6 +96,11 @@ def changed_files(top: str, old: str, new: str) -> list[tuple[Change, ChangedFil
 
 def empty_tree(top: str) -> str:
     return git(top, "hash-object", "-t", "tree", "--stdin").decode().strip()
+
+
+def fork_point(top: str, base: str) -> str | None:
+    """The commit at which the head left `base`."""
+    return ask(top, "merge-base", "--end-of-options", base, "HEAD")
 
 
 def diff_blobs(top: str, path: str, old: str | None, new: str | None) -> FileDiff:

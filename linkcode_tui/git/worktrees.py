@@ -79,6 +79,12 @@ def copy_in(workspace: str, directory: str, patterns: Iterable[str]) -> None:
                 shutil.copy2(source, target)
 
 
+def lacks_submodules(directory: str) -> bool:
+    top = ask(directory, "rev-parse", "--show-toplevel") or directory
+    has_some = os.path.exists(Path(top, ".gitmodules"))
+    return has_some and "\n-" in f"\n{ask(top, 'submodule', 'status')}"
+
+
 def losses(worktree: Worktree) -> list[str]:
     """Everything that exists only there."""
     if not os.path.lexists(worktree.path):
@@ -148,6 +154,6 @@ def remove(worktree: Worktree) -> str:
     elsewhere = "--not", f"--exclude={branch}", "--branches", "--remotes", "--tags"
     own = int(ask(workspace, "rev-list", "--count", f"refs/heads/{branch}", *elsewhere) or 0)
     if own:
-        return f"Removed {worktree.path}. {branch} stays, with {plural(own, 'commit')}."
+        return f"Removed the worktree. {branch} stays, with {plural(own, 'commit')}."
     ask(workspace, "branch", "--delete", "--force", branch)
-    return f"Removed {worktree.path}."
+    return f"Removed the worktree of {branch}."

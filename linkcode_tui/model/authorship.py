@@ -64,7 +64,8 @@ def attribute(
 
     `others` were claimed by other threads meanwhile, and `mixed` gained lines that no edit added.
     """
-    own, unsure = [], []
+    own: list[str] = []
+    unsure: list[str] = []
     claimed = claims.paths
     for path in changed:
         if path in claimed:

@@ -10,7 +10,6 @@ class Step(Value):
     kind: Literal["turn", "rewind"] = "turn"
     position: int = 0
     """The index of the turn's first item."""
-    end_position: int = 0
     is_rewound: bool = False
     """Its turn has left the conversation."""
     started_at: float
@@ -24,3 +23,10 @@ class Step(Value):
     unsure: tuple[str, ...] = ()
     """Those that one of its commands may have changed, or that someone else wrote to as well."""
     left_out: tuple[str, ...] = ()
+
+    @property
+    def touched(self) -> tuple[str, ...]:
+        return self.own + self.unsure
+
+    def is_turn_at(self, position: int) -> bool:
+        return self.kind == "turn" and not self.is_rewound and self.position == position

@@ -2,13 +2,28 @@
 
 import difflib
 import itertools
+import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from linkcode_tui.model.items import FileDiff
 
 CONTEXT = 3
 # difflib is quadratic at worst; a larger change is shown as one replacement.
 MATCHING_LIMIT = 4_000
+
+_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
+
+
+class Line(NamedTuple):
+    old: int
+    new: int
+    sign: str
+    text: str
+
+    @property
+    def number(self) -> int:
+        return self.old if self.sign == "-" else self.new
 
 
 def diff_from_lines(path: str, lines: Iterable[str]) -> FileDiff:
@@ -64,3 +79,28 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
             else:
                 yield from (f"-{line}" for line in old[old_start:old_stop])
                 yield from (f"+{line}" for line in new[new_start:new_stop])
+
+
+def numbered(diff: FileDiff) -> Iterator[Line]:
+    """The sign `@` stands between hunks."""
+    old = new = 1
+    for position, line in enumerate(diff.hunks.split("\n") if diff.hunks else ()):
+        if hunk := _HUNK.match(line):
+            old, new = int(hunk[1]), int(hunk[2])
+            yield from [Line(0, 0, "@", "")] if position else ()
+            continue
+        sign = line[:1] or " "
+        yield Line(old, new, sign, line[1:])
+        old, new = old + (sign != "+"), new + (sign != "-")
+
+
+def side_by_side(lines: Iterable[Line]) -> Iterator[tuple[Line | None, Line | None]]:
+    """Removed lines face those that replace them."""
+    for is_change, run in itertools.groupby(lines, lambda line: line.sign in "+-"):
+        if is_change:
+            changed = list(run)
+            yield from itertools.zip_longest(
+                *([line for line in changed if line.sign == sign] for sign in "-+")
+            )
+        else:
+            yield from ((line, line) for line in run)

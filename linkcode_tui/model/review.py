@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from linkcode_tui.model.base import Value
+from linkcode_tui.model.text import plural
 
 Scope = Literal["thread", "uncommitted"] | int
 """A number stands for the turn that began with the item at that index."""
@@ -26,6 +27,10 @@ class ChangedFile(Value):
         return f"{self.old_path} → {self.path}" if self.old_path else self.path
 
     @property
+    def letter(self) -> str:
+        return self.status[0].upper()
+
+    @property
     def size(self) -> str:
         return "binary" if self.is_binary else f"+{self.added} -{self.removed}"
 
@@ -44,6 +49,17 @@ class Turn(Value):
     files: int | None = None
     """How many its turn changed. None if it has no checkpoint."""
 
+    @property
+    def note(self) -> str:
+        return "no checkpoint" if self.files is None else plural(self.files, "file")
+
+
+class CommitPlan(Value):
+    message: str
+    files: tuple[ChangedFile, ...]
+    others: int
+    """Uncommitted files that it leaves alone."""
+
 
 class Standing(Value):
     """Where a thread's checkout is."""
@@ -55,11 +71,20 @@ class Standing(Value):
     """Differs whenever the files do."""
 
 
+def summary_of(files: Sequence[ChangedFile]) -> str:
+    added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+    return f"{plural(len(files), 'file')} +{added:,} -{removed:,}" if files else "No changes"
+
+
 class Overlap(Value):
     thread_id: str
     files: tuple[str, ...]
     """The first few."""
     count: int
+
+    def told(self, other: str) -> str:
+        more = f" and {self.count - 1:,} more" if self.count > 1 else ""
+        return f"{self.files[0]}{more} also changed by {other}"
 
 
 class Comment(NamedTuple):

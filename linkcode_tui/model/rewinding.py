@@ -3,11 +3,14 @@
 import difflib
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from linkcode_tui.model.base import Value
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.review import ChangedFile
+
+Files = Literal["none", "own", "all"]
+"""Which to restore. `all` includes those that may hold someone else's work."""
 
 _IMAGE_MARK = re.compile(r"\[(?:local)?image\]", re.IGNORECASE)
 

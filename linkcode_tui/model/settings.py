@@ -46,8 +46,8 @@ class Setup(Value):
 
     @field_validator("copy_files")
     @classmethod
-    def _stay_inside(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
-        for path in map(PurePosixPath, patterns):
+    def _stay_inside(cls, patterns: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        for path in map(PurePosixPath, patterns or ()):
             if path.is_absolute() or not path.parts or {"..", ".git"} & set(path.parts):
                 raise ValueError(f"{path} is not a file inside the workspace")
         return patterns

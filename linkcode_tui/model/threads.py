@@ -48,7 +48,7 @@ class Thread(Value):
     check: Literal["running", "passed", "failed"] | None = None
     """How the workspace's check command went since the last turn."""
     repository: str | None = None
-    """The git folder that its checkouts share, once it has changed a file there."""
+    """The git folder that its checkouts share, once it has a checkpoint there."""
     standing: Standing | None = None
     overlaps: tuple[Overlap, ...] = ()
     rewinds: tuple[Rewound, ...] = ()
@@ -111,7 +111,8 @@ class Thread(Value):
     def at_work(self) -> bool:
         if self.is_draft:
             return False
-        return self.in_turn or self.status == "starting" or self.background_tasks > 0
+        is_busy = self.status == "starting" or self.check == "running"
+        return self.in_turn or is_busy or self.background_tasks > 0
 
     @property
     def workspace(self) -> str:

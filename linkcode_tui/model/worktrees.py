@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 
 from linkcode_tui.model.base import Value
+from linkcode_tui.model.review import ChangedFile
 from linkcode_tui.model.search import fold
 
 NAME_LENGTH = 40
+MOST_ENTRANTS = 8
 
 
 class Worktree(Value):
@@ -27,12 +29,14 @@ class Leftover(Value):
     threads: tuple[str, ...] = ()
     """The titles of those that use it."""
 
+    @property
+    def is_spare(self) -> bool:
+        return not self.losses and not self.threads
+
 
 class RaceResult(Value):
     thread_id: str
-    files: int
-    added: int
-    removed: int
+    files: tuple[ChangedFile, ...] = ()
     seconds: float
 
 

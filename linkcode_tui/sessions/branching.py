@@ -58,10 +58,12 @@ def _fork_conversation(manager: Manager, original: Thread) -> Session:
         "agent",
         "directory",
         "branch",
+        "worktree",
         "chosen",
         "in_force",
         "usage",
         "forked_from",
+        "forked_at",
         "synced_at",
     }
     title, new_id = f"{original.title} (fork)", str(uuid.uuid4())
@@ -83,6 +85,8 @@ async def relocate(manager: Manager, session: Session, typed: str) -> None:
     chosen = copy.chosen.but(policy=None) if copy.chosen.policy == "bypass" else copy.chosen
     session.state.update(
         directory=directory,
+        worktree=None,
+        rewinds=(),
         chosen=chosen,
         **copy.model_dump(include={"history_id", "forked_from", "synced_at", "synced_offset"}),
     )

@@ -1,12 +1,19 @@
 """The checkouts that threads run in, each known once however many threads share it."""
 
+from __future__ import annotations
+
 import asyncio
 import os
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 from linkcode_tui.git.checkout import Checkout, locate
 from linkcode_tui.model.errors import DirectoryGone, LinkCodeError
+
+if TYPE_CHECKING:
+    from linkcode_tui.sessions.checkpoints import Checkpoints
 
 
 class Checkouts:
@@ -15,6 +22,8 @@ class Checkouts:
         self._scratch = scratch
         self._known: dict[tuple[str, ...], Checkout] = {}
         self.too_slow: set[str] = set()
+        self.writers: WeakSet[Checkpoints] = WeakSet()
+        """Of every thread that has begun a turn."""
 
     async def find(self, directory: str) -> Checkout | None:
         match await asyncio.to_thread(locate, directory):

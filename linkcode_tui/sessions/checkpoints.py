@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from linkcode_tui.git.checkout import Checkout, Snapshot
+from linkcode_tui.git.checkout import Checkout, Snapshot, drop_snapshots
 from linkcode_tui.git.diffing import Change, changes_between, diff_blobs
 from linkcode_tui.git.program import GitTooSlow
 from linkcode_tui.model.authorship import Claims, added_lines, attribute, claims_of
@@ -31,17 +32,10 @@ log = logging.getLogger(__name__)
 
 
 class Checkpoints:
-    def __init__(
-        self,
-        state: ThreadState,
-        records: Records,
-        checkouts: Checkouts,
-        everyones: Callable[[], Iterable[Checkpoints]],
-    ) -> None:
+    def __init__(self, state: ThreadState, records: Records, checkouts: Checkouts) -> None:
         self._state = state
         self._records = records
         self._checkouts = checkouts
-        self._everyones = everyones
         self._tasks = Tasks()
         self._last_job: asyncio.Task[None] | None = None
         self._has_warned = False
@@ -51,10 +45,11 @@ class Checkpoints:
         return self._records.database.steps(self._state.thread.id)
 
     def turn_began(self) -> None:
+        self._checkouts.writers.add(self)
         self._queue(partial(self._begin, self._state.thread.turn_first_item))
 
     def turn_ended(self) -> None:
-        self._queue(partial(self._end, self._calls(), self._state.conversation.count))
+        self._queue(partial(self._end, self._calls()))
 
     async def taken(self) -> None:
         """Wait for the snapshots that are due."""
@@ -75,6 +70,19 @@ class Checkpoints:
         step = self._new_step(checkout, before).but(kind="rewind", after=after, own=own)
         await self._save(checkout, step.but(ended_at=step.started_at), before, after)
         return step.number
+
+    def mark_rewound(self, numbers: Collection[int], *, is_rewound: bool) -> None:
+        for step in self.steps:
+            if step.number in numbers:
+                changed = step.but(is_rewound=is_rewound)
+                self._records.database.save_step(self._state.thread.id, changed)
+
+    async def drop(self) -> None:
+        thread = self._state.thread
+        for place in {thread.repository, *(step.checkout for step in self.steps)}:
+            with contextlib.suppress(LinkCodeError):  # it may be gone
+                if place:
+                    await asyncio.to_thread(drop_snapshots, place, thread.id)
 
     def _queue(self, job: Callable[[], Awaitable[None]]) -> None:
         async def in_order(earlier: asyncio.Task[None] | None) -> None:
@@ -108,13 +116,13 @@ class Checkpoints:
             step = self._new_step(checkout, now.tree).but(position=position, left_out=now.left_out)
             await self._save(checkout, step, now.tree)
 
-    async def _end(self, calls: list[ToolCall], end_position: int) -> None:
+    async def _end(self, calls: list[ToolCall]) -> None:
         if (step := self._latest()) is None or step.after is not None:
             return
         if checkout := await self._checkouts.find(step.checkout):
             now = await asyncio.to_thread(checkout.snapshot)
             step = await self._finished(checkout, step, calls, now)
-            await self._save(checkout, step.but(end_position=end_position), now.tree)
+            await self._save(checkout, step, now.tree)
 
     async def _save(self, checkout: Checkout, step: Step, *trees: str) -> None:
         thread, latest = self._state.thread, self._latest()
@@ -122,7 +130,7 @@ class Checkpoints:
             await asyncio.to_thread(checkout.keep, thread.id, tree)
         self._records.database.save_step(thread.id, step)
         self._state.update(repository=checkout.repository)
-        if step.own or step.unsure:
+        if step.touched:
             await note_changed_files(self._records, thread.id, self.steps)
 
     def _calls(self) -> list[ToolCall]:
@@ -153,7 +161,7 @@ class Checkpoints:
         changes = await asyncio.to_thread(changes_between, top, step.before, now.tree)
         claims = claims_of(calls, self._state.thread.directory, top)
         mixed = await asyncio.to_thread(_with_other_lines, top, changes, claims) if changes else ()
-        neighbours = [other for other in self._everyones() if other is not self and changes]
+        neighbours = [other for other in self._checkouts.writers if other is not self and changes]
         others = {path for it in neighbours for path in it._claimed_since(top, step.started_at)}
         own, unsure = attribute((change.name for change in changes), claims, others, mixed)
         changed = {*own, *unsure}

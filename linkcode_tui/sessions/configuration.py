@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from linkcode_tui.agents.registry import adapters_for
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.selection import Catalog, Offer
-from linkcode_tui.model.settings import Settings
+from linkcode_tui.model.settings import Settings, WorkspaceSettings
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.sessions.records import Records
 from linkcode_tui.store.config_file import load_settings, save_setting
@@ -89,6 +90,12 @@ class Configuration:
                 f"Choose from {', '.join(self.adapters)}, or add it to {self.paths.config_file}.",
             )
         return self.adapters[name]
+
+    def workspace_settings(self, directory: str) -> WorkspaceSettings:
+        for typed, settings in self.settings.workspaces.items():
+            if os.path.realpath(Path.home() / os.path.expanduser(typed)) == directory:
+                return settings
+        return WorkspaceSettings()
 
     def remember_catalog(self, agent: str, catalog: Catalog) -> None:
         """So that pickers can offer it while the agent is not running."""

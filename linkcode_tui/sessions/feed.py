@@ -48,6 +48,10 @@ class Feed(Observer):
             self._items[index] = only_grew and self._items.get(index, True)
             self._pending.set()
 
+    def conversation_replaced(self, thread_id: str) -> None:
+        if thread_id == self._watched:
+            self.watch(thread_id, self._task)
+
     def overview_changed(self) -> None:
         self._overview = True
         self._pending.set()

@@ -16,7 +16,6 @@ from linkcode_tui.agents.descendants import inherited_tag, is_someone_elses
 from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.watchdog import Watchdog
-from linkcode_tui.model.agents import TrustReport
 from linkcode_tui.model.errors import (
     DirectoryGone,
     Disconnected,
@@ -26,6 +25,7 @@ from linkcode_tui.model.errors import (
 )
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.sessions.configuration import Configuration
+from linkcode_tui.sessions.trust import Trust
 from linkcode_tui.store.database import Database
 
 HANDSHAKE_SECONDS = 60
@@ -53,6 +53,7 @@ class Launcher:
     ) -> None:
         self._configuration = configuration
         self._database = database
+        self.trust = Trust(configuration, database)
         self._tag = tag
         self._tools_command = (sys.executable, "-IS", tool_relay.__file__, tools_address)
         self._watchdog: Watchdog | None = None
@@ -61,19 +62,9 @@ class Launcher:
         if self._watchdog:
             self._watchdog.dismiss()
 
-    async def untrusted(self, thread: Thread, variables: Variables) -> TrustReport | None:
-        """What the user has yet to accept before this thread's agent may start."""
-        adapter = self._configuration.adapter(thread.agent)
-        report = await asyncio.to_thread(adapter.trust_report, thread.directory, variables)
-        trusted = self._database.note("trust", f"{thread.agent}:{thread.directory}")
-        return None if report.digest in ("", trusted) else report
-
     def thread_of_process(self, pid: int) -> str | None:
         """The thread whose agent it descends from."""
         return (inherited_tag(pid, self._tag) or "").partition(":")[2] or None
-
-    def trust(self, thread: Thread, digest: str) -> None:
-        self._database.save_note("trust", f"{thread.agent}:{thread.directory}", digest)
 
     async def check(self, thread: Thread, variables: Variables) -> Adapter:
         """Everything that can be known to prevent a start without trying one."""
@@ -88,7 +79,7 @@ class Launcher:
             message = f"Cannot start {adapter.info.label} ({adapter.program[0]}): no such program."
             raise LinkCodeError(message, adapter.install_hint)
         await self.require_sole_writer(thread, variables)
-        if await self.untrusted(thread, variables):
+        if await self.trust.missing(thread, variables):
             raise Untrusted(
                 f"{thread.directory} has configuration that can run commands or redirect your"
                 " API key.",
@@ -148,6 +139,7 @@ class Launcher:
             thread.chosen,
             history_id,
             fork=history_id != thread.history_id,
+            fork_at=None if thread.history_id else thread.forked_at,
             api_key=self._configuration.api_keys.get(thread.agent),
             tools_command=self._tools_command,
             todos=self._database.last_todos(thread.id) if history_id else (),

@@ -26,17 +26,21 @@ class Lifecycle:
         state: ThreadState,
         launcher: Launcher,
         listener: Listener,
+        prepare: Callable[[Variables], Awaitable[None]],
         started: Callable[[LinkCodeError | None], None],
     ) -> None:
         """`started` is told how each start ended, before any client can see the new status."""
         self._state = state
         self._launcher = launcher
         self._listener = listener
+        self._prepare = prepare
         self._started = started
         self._tasks = Tasks()
         self._starting: asyncio.Task[RunningAgent | LinkCodeError] | None = None
         self._stopping: asyncio.Task[None] | None = None
         self._silence: asyncio.TimerHandle | None = None
+        self.variables: Variables = {}
+        """Those of the latest start."""
         self.agent: RunningAgent | None = None
         """None from the moment that it begins to stop."""
 
@@ -44,6 +48,7 @@ class Lifecycle:
         if self._starting is None or self._starting.done():
             if self._state.process == "absent":
                 self._state.set_process("starting")
+            self.variables = variables
             self._starting = self._tasks.start(self._start(variables, self._stopping))
         return self._starting
 
@@ -100,6 +105,8 @@ class Lifecycle:
         self._state.set_process("starting")
         agent = None
         try:
+            if self._state.thread.needs_setup and not self._state.thread.is_draft:
+                await self._prepare(variables)
             agent = await self._launch(variables)
             await self._restore_selection(agent)
         except BaseException as error:
@@ -130,7 +137,7 @@ class Lifecycle:
                 hint = "The next try goes on without its earlier context."
                 raise HistoryMissing(loss.message, hint) from loss
             self._state.add_notice(loss.message, "It goes on without the context above.")
-            thread = thread.but(history_id=None, forked_from=None)
+            thread = thread.but(history_id=None, forked_from=None, forked_at=None)
         return await self._launcher.start(thread, variables, self._listener)
 
     def _was_cut_off_at_its_start(self) -> bool:
@@ -161,6 +168,7 @@ class Lifecycle:
         if agent:
             await agent.end()
         self._finish(ending if self._state.in_turn else None)
+        await self._state.checkpoints.taken()
 
     def _finish(self, ending: TurnEnded | None) -> None:
         self._state.requests.expire()

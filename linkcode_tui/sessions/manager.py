@@ -3,25 +3,24 @@
 import asyncio
 import contextlib
 import os
-import time
-import uuid
 from pathlib import Path
 from typing import Any
 
 from linkcode_tui.agents.events import TurnEnded
 from linkcode_tui.model.changes import Overview
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.selection import Pick, Selection, carry_over
 from linkcode_tui.model.threads import Thread
+from linkcode_tui.sessions.checkouts import Checkouts
 from linkcode_tui.sessions.configuration import Configuration
 from linkcode_tui.sessions.launcher import Launcher
 from linkcode_tui.sessions.lifecycle import RESUME_HINT
+from linkcode_tui.sessions.overlaps import Overlaps
 from linkcode_tui.sessions.records import Records
 from linkcode_tui.sessions.session import Session
 from linkcode_tui.sessions.workspaces import Workspaces
+from linkcode_tui.sessions.worktrees import Worktrees
 from linkcode_tui.store.database import Database
 from linkcode_tui.store.paths import Paths
-from linkcode_tui.store.rows import readable
 from linkcode_tui.store.uploads import Uploads
 
 
@@ -33,11 +32,14 @@ class Manager:
         self.configuration = Configuration(paths, self.records)
         self.workspaces = Workspaces(self.records)
         self.launcher = Launcher(self.configuration, self.database, tag, tools_address)
+        self.checkouts = Checkouts(paths.scratch)
+        self.worktrees = Worktrees(self.records, self.configuration, self.launcher)
+        self.records.observers.add(Overlaps(self.records, self.change))
         self.is_closed = False
         self._announcement: str | None = None
         self._sessions: dict[str, Session] = {}
         for thread in list(self.records.threads.values()):
-            if thread.status != "stopped" or thread.background_tasks or thread.is_titling:
+            if thread.status != "stopped" or thread.at_work or thread.is_titling:
                 self._recover(thread)
         self.uploads = Uploads(paths.uploads)
         queued = (message for thread in self.records.threads.values() for message in thread.queue)
@@ -51,12 +53,12 @@ class Manager:
             state.end_turn(TurnEnded("interrupted", "Interrupted: LinkCode ended.", RESUME_HINT))
         state.stop_tasks(lambda task: True)
         state.conversation.cancel_open_calls(thread.turn_first_item)
-        state.update(is_titling=False)
+        state.update(is_titling=False, check=None if thread.check == "running" else thread.check)
 
     @property
     def live_sessions(self) -> list[Session]:
         sessions = self._sessions.values()
-        return [s for s in sessions if s.thread.status != "stopped" or s.thread.background_tasks]
+        return [s for s in sessions if s.thread.status != "stopped" or s.thread.at_work]
 
     def overview(self) -> Overview:
         configuration = self.configuration
@@ -96,8 +98,14 @@ class Manager:
     def session(self, thread_id: str) -> Session:
         if thread_id not in self._sessions:
             thread = self.thread(thread_id)
-            session = Session(thread, self.records, self.configuration, self.launcher)
-            self._sessions[thread_id] = session
+            self._sessions[thread_id] = Session(
+                thread,
+                self.records,
+                self.configuration,
+                self.launcher,
+                self.checkouts,
+                self.worktrees,
+            )
         return self._sessions[thread_id]
 
     def add(self, thread: Thread) -> Session:
@@ -110,52 +118,15 @@ class Manager:
                 return session
         raise LinkCodeError("That request was already answered, or has expired.")
 
-    async def create_draft(
-        self, directory: str, agent: str | None, like: str | None, flags: Selection | None
-    ) -> Session:
-        """`flags` are those of a CLI run, and None in a window."""
-        self.configuration.reload()
-        agent = agent or self.configuration.settings.default_agent
-        if flags is not None or self.configuration.error is None:  # else a window says why
-            self.configuration.adapter(agent)
-        directory = (await self.workspaces.use(directory)).directory
-        chosen = carry_over(
-            self._previous_pick(agent, like),
-            agent=agent,
-            directory=directory,
-            workspace_model=self.workspaces.default_model(directory, agent),
-            from_cli=flags is not None,
-        )
-        if flags:
-            chosen = chosen.but(**flags.model_dump(exclude_none=True))
-        now = time.time()
-        thread = Thread(
-            id=str(uuid.uuid4()),
-            agent=agent,
-            directory=directory,
-            is_draft=True,
-            chosen=chosen,
-            in_force=chosen,
-            created_at=now,
-            active_at=now,
-        )
-        session = self.add(thread)
-        await session.refresh_branch()
-        return session
-
-    def remember_pick(self, thread: Thread) -> None:
-        """For new threads that are not made from an open one."""
-        self.database.save_note("pick", thread.agent, _pick_of(thread).model_dump_json())
-
     def remember_viewed(self, thread_id: str) -> None:
         if thread := self.records.threads.get(thread_id):
             with contextlib.suppress(LinkCodeError):  # a full disk must not prevent reading
-                self.database.save_note("viewed", thread.directory, thread_id)
+                self.database.save_note("viewed", thread.workspace, thread_id)
 
     def thread_to_reopen(self, directory: str) -> str | None:
         directory = os.path.realpath(directory)
         listed = [thread for thread in self.records.threads.values() if not thread.is_draft]
-        nearby = [thread for thread in listed if thread.directory == directory]
+        nearby = [thread for thread in listed if directory in (thread.workspace, thread.directory)]
         viewed = self.database.note("viewed", directory)
         if any(thread.id == viewed for thread in nearby):
             return viewed
@@ -166,16 +137,12 @@ class Manager:
         latest = max(nearby, key=lambda thread: (thread.at_work, thread.active_at), default=None)
         return latest.id if latest else None
 
-    def _previous_pick(self, agent: str, like: str | None) -> Pick | None:
-        thread = self.records.threads.get(like or "")
-        remembered = self.database.note("pick", agent)
-        if remembered and (thread is None or thread.agent != agent):
-            return next(iter(readable(Pick.model_validate_json, [remembered])), None)
-        return _pick_of(thread) if thread else None
-
     async def close_thread(self, thread_id: str) -> None:
         session = self.session(thread_id)
         await session.stop()
+        if session.thread.wants_worktree and not session.thread.is_draft:
+            await self.worktrees.made()
+        await session.state.checkpoints.drop()
         while session.thread.status != "stopped":  # another client resumed it meanwhile
             await session.stop()
         if thread_id in self._sessions:
@@ -184,11 +151,9 @@ class Manager:
 
     async def shut_down(self) -> None:
         await asyncio.gather(*(session.stop() for session in self.live_sessions))
+        await self.worktrees.made()
+        await asyncio.gather(*(it.state.checkpoints.taken() for it in self._sessions.values()))
         self.records.try_to_save()
         self.is_closed = True
         self.launcher.close()
         self.database.close()
-
-
-def _pick_of(thread: Thread) -> Pick:
-    return Pick(selection=thread.chosen, agent=thread.agent, directory=thread.directory)

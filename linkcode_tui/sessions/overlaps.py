@@ -19,7 +19,7 @@ async def note_changed_files(records: Records, thread_id: str, steps: Sequence[S
     """Those that it touched, unless they are as they were again."""
     last = steps[-1]
     steps = [step for step in steps if step.checkout == last.checkout]
-    touched = {path for step in steps for path in (*step.own, *step.unsure)}
+    touched = {path for step in steps for path in step.touched}
     net = await asyncio.to_thread(
         changes_between, last.checkout, steps[0].before, last.after or last.before
     )

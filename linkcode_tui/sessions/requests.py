@@ -78,6 +78,6 @@ class Requests:
             access=request.access,
             prefix=prefix_for(request.access),
             agent=self._thread().agent,
-            directory=self._thread().directory,
+            directory=self._thread().workspace,
             thread_id=self._thread().id,
         )

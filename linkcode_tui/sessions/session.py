@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable
+from functools import partial
 
 from linkcode_tui.agents import events
 from linkcode_tui.agents.base import Image, NeedsRestart, Prompt, Variables
@@ -11,6 +12,7 @@ from linkcode_tui.model.errors import Disconnected, LinkCodeError, Rejected
 from linkcode_tui.model.requests import Answer, Request
 from linkcode_tui.model.selection import Setting
 from linkcode_tui.model.threads import MESSAGE_LIMIT, QUEUE_LIMIT, QueuedMessage, Thread
+from linkcode_tui.sessions.checkouts import Checkouts
 from linkcode_tui.sessions.configuration import Configuration
 from linkcode_tui.sessions.intake import Intake
 from linkcode_tui.sessions.launcher import Launcher, RunningAgent
@@ -19,6 +21,7 @@ from linkcode_tui.sessions.records import Records
 from linkcode_tui.sessions.shell import Shells, shell_command
 from linkcode_tui.sessions.state import ThreadState
 from linkcode_tui.sessions.titles import Titles
+from linkcode_tui.sessions.worktrees import Worktrees
 from linkcode_tui.store.uploads import Uploads
 from linkcode_tui.wire.tasks import Tasks
 
@@ -27,17 +30,26 @@ REMEMBERED_MESSAGE_IDS = 8
 
 class Session:
     def __init__(
-        self, thread: Thread, records: Records, configuration: Configuration, launcher: Launcher
+        self,
+        thread: Thread,
+        records: Records,
+        configuration: Configuration,
+        launcher: Launcher,
+        checkouts: Checkouts,
+        worktrees: Worktrees,
     ) -> None:
         self._records = records
         self._configuration = configuration
         self._launcher = launcher
-        self.state = ThreadState(thread, records, self._time_idleness)
-        self.lifecycle = Lifecycle(self.state, launcher, self, self._started)
+        self._worktrees = worktrees
+        self.state = ThreadState(thread, records, checkouts, self._time_idleness)
+        self.shells = Shells(self.state)
+        prepare = partial(worktrees.prepare, self.state, self.shells)
+        self.lifecycle = Lifecycle(self.state, launcher, self, prepare, self._started)
+        self._checkpoint_first = asyncio.Lock()
         # Keeps messages in order, and behind any switch of policy made before them.
         self.in_order = asyncio.Lock()
         self.titles = Titles(self.state)
-        self.shells = Shells(self.state)
         self._uploads = Uploads(configuration.paths.uploads)
         self._intake = Intake()
         self._tasks = Tasks()
@@ -62,6 +74,8 @@ class Session:
                 return
             if not self.state.in_turn:  # also for a running agent, which may reload its settings
                 await self._launcher.check(self.thread, variables)
+            if self.thread.wants_worktree:
+                await self._worktrees.require_base(self.thread)
             if self.thread.id not in self._records.threads:
                 raise LinkCodeError("That thread has been closed.")
             if len(self.thread.queue) >= QUEUE_LIMIT:
@@ -73,6 +87,9 @@ class Session:
                 queue=(*self.thread.queue, message),
             )
             self.state.save_or_go_back_to(before)
+            if self.thread.needs_setup and self._first_when_ready is None:
+                self.lifecycle.stop()  # an agent started for the draft is in the wrong place
+                self.state.set_process("starting")
             if (agent := self.lifecycle.agent) is None:
                 self._first_when_ready = self._first_when_ready or message.id
                 self.lifecycle.begin_start(variables)
@@ -119,6 +136,8 @@ class Session:
 
     async def interrupt(self) -> None:
         """The user's own shell commands end only when the agent has nothing to end."""
+        async with self._checkpoint_first:  # so that it follows the prompt
+            pass
         if self.state.process == "starting":
             await self.stop()
         elif self.state.in_turn and (agent := self.lifecycle.agent):
@@ -201,6 +220,10 @@ class Session:
 
     def _deliver(self, agent: RunningAgent, message: QueuedMessage) -> None:
         async def write() -> None:
+            async with self._checkpoint_first:
+                await self.state.checkpoints.taken()
+            if self.lifecycle.agent is not agent:
+                return
             try:
                 images = tuple(Image(*self._uploads.take(name)) for name in message.images)
                 await agent.connection.send(Prompt(message.text, images))
@@ -243,6 +266,9 @@ class Session:
             self.lifecycle.begin_start(variables)
         elif next_id:
             self._deliver(self.lifecycle.agent, self.take_queued(next_id))
+        elif ending.outcome == "completed":
+            for observer in self._records.observers:
+                observer.turn_completed(self.thread.id)
 
     def _started(self, error: LinkCodeError | None) -> None:
         self._intake = Intake()

@@ -1,4 +1,4 @@
-"""The user's own `!` commands. They show in the conversation, and the agent is not told."""
+"""The user's `!`, setup and check commands. They show in the thread; the agent is not told."""
 
 import asyncio
 import time
@@ -25,10 +25,11 @@ class Shells:
         self._tasks = Tasks()
         self.running: dict[str, AgentProcess] = {}
 
-    def follow(self, process: AgentProcess, command: str) -> None:
+    def follow(self, process: AgentProcess, command: str, name: str = "Shell") -> asyncio.Task[int]:
+        """The task's result is the exit status."""
         call = ToolCall(
             call_id=f"{USERS_TASK_PREFIX}{uuid.uuid4().hex}",
-            name="Shell",
+            name=name,
             action="run",
             text=one_line(command),
             detail=command,
@@ -37,7 +38,7 @@ class Shells:
         )
         self.running[call.call_id] = process
         self._state.apply(TaskChanged(call.call_id, "running", f"!{call.text}", in_background=True))
-        self._tasks.start(self._show(process, call, self._state.conversation.put(call)))
+        return self._tasks.start(self._show(process, call, self._state.conversation.put(call)))
 
     async def stop(self, task_id: str | None = None) -> None:
         chosen = [found for own, found in self.running.items() if task_id in (None, own)]
@@ -45,7 +46,7 @@ class Shells:
         if task_id is None:
             await self._tasks.wait()
 
-    async def _show(self, process: AgentProcess, call: ToolCall, index: int) -> None:
+    async def _show(self, process: AgentProcess, call: ToolCall, index: int) -> int:
         tail, dropped = b"", 0
 
         async def read() -> None:
@@ -73,3 +74,4 @@ class Shells:
         self._state.apply(
             TaskChanged(call.call_id, "stopped" if code < 0 else "failed" if code else "done")
         )
+        return code

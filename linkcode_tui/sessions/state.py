@@ -11,19 +11,24 @@ from linkcode_tui.model.items import Message, Notice
 from linkcode_tui.model.selection import Selection
 from linkcode_tui.model.tasks import Task
 from linkcode_tui.model.threads import ProcessState, Thread, status_of
+from linkcode_tui.sessions.checkouts import Checkouts
+from linkcode_tui.sessions.checkpoints import Checkpoints
 from linkcode_tui.sessions.recorder import Recorder
 from linkcode_tui.sessions.records import Records
 from linkcode_tui.sessions.requests import Requests
 
 
 class ThreadState:
-    def __init__(self, thread: Thread, records: Records, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, thread: Thread, records: Records, checkouts: Checkouts, changed: Callable[[], None]
+    ) -> None:
         self.thread = thread
         self._records = records
         self._changed = changed
         self.recorder = Recorder(thread.id, records)
         self.conversation = self.recorder.conversation()
         self.requests = Requests(records.database, lambda: self.thread, self.update)
+        self.checkpoints = Checkpoints(self, records, checkouts)
         self.process: ProcessState = "absent"
         self.in_turn = False
         self.history_named = asyncio.Event()
@@ -66,7 +71,10 @@ class ThreadState:
                 error=None,
                 hit_limit=False,
                 kept_active=False,
+                rewinds=(),
+                check=None,
             )
+            self.checkpoints.turn_began()
 
     def add_prompt(self, text: str) -> None:
         self.begin_turn()
@@ -76,7 +84,7 @@ class ThreadState:
     def note_activity(self) -> None:
         """The user took the work up, here or in the agent's own app."""
         now = time.time()
-        self.update(active_at=now, resumed_at=now, settled=False, kept_active=False)
+        self.update(active_at=now, resumed_at=now, settled=False, kept_active=False, rewinds=())
 
     def add_notice(self, text: str, hint: str = "") -> None:
         if not self.thread.is_draft:
@@ -89,6 +97,7 @@ class ThreadState:
         self.requests.expire(unless=lambda request: request.task_id in going_on)
         if self.in_turn:
             self.conversation.cancel_open_calls(self.thread.turn_first_item)
+            self.checkpoints.turn_ended()
         had_turn, self.in_turn = self.in_turn, False
         error = None
         if ending.outcome == "interrupted":
@@ -121,7 +130,8 @@ class ThreadState:
             case events.TurnStarted() if not self.thread.is_draft:
                 self.begin_turn()
             case events.HistoryNamed(history_id) if history_id != self.thread.history_id:
-                self.update(history_id=history_id, history_missing=False, forked_from=None)
+                self.update(history_id=history_id, history_missing=False)
+                self.update(forked_from=None, forked_at=None)
                 self.update(synced_at=time.time(), synced_offset=0)  # a copy is no news
                 self._records.try_to_save()  # without it the thread could not resume
                 self.history_named.set()

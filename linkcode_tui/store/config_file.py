@@ -3,24 +3,38 @@
 import difflib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
+from linkcode_tui.model.base import Value
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.settings import AgentSettings, EnvironmentSettings, Settings
+from linkcode_tui.model.settings import (
+    AgentSettings,
+    EnvironmentSettings,
+    Settings,
+    Setup,
+    WorkspaceSettings,
+)
 from linkcode_tui.store import toml_file
 from linkcode_tui.store.failures import using
 from linkcode_tui.store.paths import replace_file
 
+V = TypeVar("V", bound=Value)
+
 
 def load_settings(path: Path) -> Settings:
-    return _validate(path, toml_file.read_text(path))
+    return _validate(Settings, path, toml_file.read_text(path))
+
+
+def parse_setup(path: Path, text: str) -> Setup:
+    return _validate(Setup, path, text)
 
 
 def save_setting(path: Path, keys: Sequence[str], value: object) -> None:
     """Change one setting, unless the file is broken or the change would break it."""
     text = toml_file.read_text(path)
-    _validate(path, text)
+    _validate(Settings, path, text)
     changed = toml_file.with_value(text, keys, value)
     try:
         Settings.model_validate(toml_file.parse(path, changed), extra="forbid")
@@ -30,9 +44,9 @@ def save_setting(path: Path, keys: Sequence[str], value: object) -> None:
         replace_file(path, changed)
 
 
-def _validate(path: Path, text: str) -> Settings:
+def _validate(kind: type[V], path: Path, text: str) -> V:
     try:
-        return Settings.model_validate(toml_file.parse(path, text), extra="forbid")
+        return kind.model_validate(toml_file.parse(path, text), extra="forbid")
     except ValidationError as error:
         keys, cause = _explain(error)
         line = toml_file.line_of(text, keys)
@@ -45,13 +59,15 @@ def _explain(error: ValidationError) -> tuple[list[str], str]:
     keys = [key for key in first["loc"] if isinstance(key, str) and key != "[key]"]
     name = ".".join(keys)
     match first["type"]:
-        case "extra_forbidden" if keys[-1] in Settings.model_fields:  # added at the end of the file
+        case "extra_forbidden" if (
+            keys[1:] and keys[-1] in Settings.model_fields
+        ):  # added at the end
             return keys, f"{keys[-1]} belongs above the first [section]."
         case "string_type" if keys[0] == "keys" and isinstance(first["input"], dict):
             command_id = ".".join([keys[-1], *list(first["input"])[:1]])
             return keys, f'put the id in quotes, as in "{command_id}".'
         case "extra_forbidden":
-            sections = (Settings, AgentSettings, EnvironmentSettings)
+            sections = (Settings, AgentSettings, EnvironmentSettings, WorkspaceSettings)
             known = [field for section in sections for field in section.model_fields]
             similar = difflib.get_close_matches(keys[-1].lower(), known, n=1)
             guess = f" Did you mean {similar[0]}?" if similar else ""

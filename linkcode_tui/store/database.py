@@ -101,7 +101,8 @@ class Database:
                 "DELETE FROM tasks WHERE thread_id = :id",
                 "DELETE FROM steps WHERE thread_id = :id",
                 "DELETE FROM rules WHERE thread_id = :id",
-                "DELETE FROM notes WHERE topic IN ('draft', 'changed') AND key = :id",
+                "DELETE FROM notes WHERE topic IN ('draft', 'changed') "
+                " AND key IN (:id, :id || '/comments')",
             ):
                 connection.execute(statement, {"id": thread_id})
             drop_from_index(connection, thread_id)

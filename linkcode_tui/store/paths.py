@@ -42,6 +42,14 @@ class Paths(NamedTuple):
         return self.data / "uploads"
 
     @property
+    def worktrees(self) -> Path:
+        return self.data / "worktrees"
+
+    @property
+    def scratch(self) -> Path:
+        return self.data / "scratch"
+
+    @property
     def lock_file(self) -> Path:
         return self.data / "host.lock"
 

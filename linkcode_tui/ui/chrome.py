@@ -20,6 +20,7 @@ from linkcode_tui.ui.notices import key_hint
 from linkcode_tui.ui.painted import Bar
 from linkcode_tui.ui.routing import run_command, scope_of
 from linkcode_tui.ui.sidebar import pull_request_badge
+from linkcode_tui.ui.toolbar import toolbar
 from linkcode_tui.ui.window import Feature, Window
 
 _ALWAYS_IN_FOOTER = ("palette.open", "app.help")
@@ -126,25 +127,20 @@ class Chrome(Feature):
         pane, right = self._screen.transcript, [*self._pull_request(), *self._status()]
         return edge(pane, self._look, width, top=True, left=title, right=right)
 
-    def _place(self) -> list[Segment]:
-        if (ref := self.window.current) is None:
-            return []
-        place = ref.link.short(ref.thread.directory)
-        parts = (place, ref.thread.branch or "")
-        return spaced([Segment(part, self._look.muted) for part in parts], self._look)
-
     def _pull_request(self) -> list[Segment]:
         pull = self.window.current.thread.pull_request if self.window.current else None
         badge = pull_request_badge(pull, self._look, brief=not self._screen.is_wide)
         return [*badge, Segment("  ", self._look.text)] if badge else []
 
     def _pane_bottom(self, width: int) -> list[Strip]:
-        return edge(self._screen.transcript, self._look, width, top=False, left=self._place())
+        left, right = toolbar(self.window, width)
+        return edge(self._screen.transcript, self._look, width, top=False, left=left, right=right)
 
     def _composer_top(self, width: int) -> list[Strip]:
-        look = self._look
-        left = [Segment("Message", look.text)] if self._screen.is_wide else self._place()
-        return edge(self._screen.composer, look, width, top=True, left=left)
+        left, right = [Segment("Message", self._look.text)], list[Segment]()
+        if not self._screen.is_wide:
+            left, right = toolbar(self.window, width)
+        return edge(self._screen.composer, self._look, width, top=True, left=left, right=right)
 
     def _composer_bottom(self, width: int) -> list[Strip]:
         look, left, right = self._look, [], []

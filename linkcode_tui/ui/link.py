@@ -149,8 +149,8 @@ class ThreadRef:
 
     @property
     def workspace_name(self) -> str:
-        workspace = self.link.workspace(self.thread.directory)
-        return workspace.name if workspace else self.thread.directory.rpartition("/")[2]
+        workspace = self.link.workspace(self.thread.workspace)
+        return workspace.name if workspace else self.thread.workspace.rpartition("/")[2]
 
     @property
     def state(self) -> str:

@@ -28,10 +28,10 @@ def _by_workspace(refs: list[ThreadRef]) -> Iterator[Heading | ThreadRef]:
     projects: dict[tuple[Link, str], str] = {}
     groups: dict[str, list[ThreadRef]] = {}
     for ref in refs:
-        if (place := (ref.link, ref.thread.directory)) not in projects:
-            workspace = ref.link.workspace(ref.thread.directory)
+        if (place := (ref.link, ref.thread.workspace)) not in projects:
+            workspace = ref.link.workspace(ref.thread.workspace)
             remote = workspace.remote if workspace else None
-            projects[place] = remote or f"{ref.link.name}:{ref.thread.directory}"
+            projects[place] = remote or f"{ref.link.name}:{ref.thread.workspace}"
         groups.setdefault(projects[place], []).append(ref)
     for project in sorted(groups, key=lambda key: (groups[key][-1].workspace_name.casefold(), key)):
         yield Heading(project, groups[project][-1].workspace_name)
@@ -49,7 +49,7 @@ class Listing:
             if thread is None or thread.is_draft:
                 return None
             searched = self.filter and (thread.title, thread.branch, thread.pull_request)
-            return thread.pin_rank, _is_put_away(thread), thread.directory, searched
+            return thread.pin_rank, _is_put_away(thread), thread.workspace, searched
 
         if changes.sequence == 0 or changes.removed or changes.overview:
             return True
@@ -86,7 +86,7 @@ class Listing:
 
         def matches(ref: ThreadRef) -> bool:
             thread = ref.thread
-            if (key := (ref.link, thread.directory, thread.agent)) not in names:
+            if (key := (ref.link, thread.workspace, thread.agent)) not in names:
                 names[key] = f"{ref.link.name} {ref.workspace_name} {ref.agent_label}"
             pull = f"#{thread.pull_request.number}" if thread.pull_request else ""
             text = fold(f"{thread.title} {thread.branch or ''} {pull} {names[key]}")

@@ -34,7 +34,7 @@ class Navigation(Feature):
             await ref.environment.start(ref.id)
 
         # The agent starts while the user types. Whatever goes wrong is told on sending.
-        if ref.thread.is_draft:
+        if ref.thread.is_draft and not ref.thread.needs_setup:
             self.window.start(warm_up(), quietly=True)
 
     def _move(self, work: Coroutine[Any, Any, None]) -> None:
@@ -64,6 +64,6 @@ class Navigation(Feature):
         window, thread = self.window, gone.thread
         agent = thread.agent if gone.agent else None
         try:
-            await window.new_draft(gone.link, thread.directory, agent, keep_text=True)
+            await window.new_draft(gone.link, thread.workspace, agent, keep_text=True)
         except LinkCodeError:
             await window.new_draft(window.local, "~", None, keep_text=True)

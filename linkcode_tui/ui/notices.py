@@ -6,11 +6,11 @@ from rich.segment import Segment
 from textual.strip import Strip
 
 from linkcode_tui.model.changes import Changes
-from linkcode_tui.model.text import one_line
+from linkcode_tui.model.text import one_line, plural
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.ui.keymap import COMMANDS
 from linkcode_tui.ui.lines import Runs, spread, wrap
-from linkcode_tui.ui.link import Link
+from linkcode_tui.ui.link import Link, ThreadRef
 from linkcode_tui.ui.window import Feature, Window
 
 NOTICE_ROWS = 5
@@ -24,6 +24,13 @@ def key_hint(window: Window, command_id: str, words: str) -> list[Segment]:
     if command_id == "turn.escape":
         key, words = (key, "Back") if window.task else (f"{key} {key}", words)
     return [Segment(f" {key}", look.accent), Segment(f" {words} ", look.muted)]
+
+
+def _rivals(ref: ThreadRef) -> int:
+    if (race_id := ref.thread.race_id) is None:
+        return 0
+    others = (thread for thread in ref.link.threads.values() if thread.id != ref.id)
+    return sum(thread.race_id == race_id and not thread.settled for thread in others)
 
 
 class Notices(Feature):
@@ -87,6 +94,17 @@ class Notices(Feature):
             words = f" {requests[0].title}{count}  {requests[0].summary}"
             left = [Segment("!", look.urgent), Segment(f" {one_line(words)}", look.warning)]
             yield left, key_hint(window, "request.next", "Answer")
+        if ref.thread.rewinds:
+            yield [Segment("Rewound.", look.accent)], key_hint(window, "rewind.undo", "Undo")
+        if overlaps := ref.thread.overlaps:
+            other = ref.link.threads.get(overlaps[0].thread_id)
+            told = overlaps[0].told(f"“{other.title}”" if other else "another thread")
+            more = f", and {plural(len(overlaps) - 1, 'other thread')}" if overlaps[1:] else ""
+            yield [Segment(one_line(f"Overlap: {told}{more}"), look.warning)], ()
+        if rivals := _rivals(ref):
+            check = f"  Check {ref.thread.check}." if ref.thread.check else ""
+            left = [Segment(f"In a race with {plural(rivals, 'other')}.{check}", look.muted)]
+            yield left, key_hint(window, "race.compare", "Compare")
         for text in window.outbox.sending_to(ref)[:1]:
             yield [Segment("Sending  ", look.muted), Segment(one_line(text), look.text)], ()
         queue = ref.thread.queue

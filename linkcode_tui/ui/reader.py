@@ -15,9 +15,11 @@ from linkcode_tui.ui.window import Feature, Window
 WELCOME_WIDTH = 64
 _FIRST_STEPS = {
     "message.send": "Send the task that you type below",
+    "message.background": "Start it in the background, and write the next",
     "thread.selection": "Choose the model, the effort and how much it asks",
     "draft.agent": "Use another agent",
     "draft.directory": "Work in another directory",
+    "draft.mode": "Work in a new worktree",
     "history.import": "Import earlier conversations from your agents",
     "threads.focus": "Go to your threads",
     "palette.open": "Find any command, such as Sign in or Settings",
@@ -106,10 +108,12 @@ class Reader(Feature):
         if ref is None or not ref.thread.is_draft:
             return []
         room = min(WELCOME_WIDTH, width - 2)
-        place = ref.link.short(ref.thread.directory)
+        place = ref.link.short(ref.thread.workspace)
         place = f"{ref.link.name}:{place}" if ref.link.name else place
+        kind = "a new worktree of " if ref.thread.wants_worktree else ""
+        kind = kind or ("this worktree of " if ref.thread.worktree else "")
         heading = [
-            Segment(f"What should {visible(ref.agent_label)} do in ", look.strong),
+            Segment(f"What should {visible(ref.agent_label)} do in {kind}", look.strong),
             Segment(visible(place), look.accent + look.strong.without_color),
             Segment("?", look.strong),
         ]

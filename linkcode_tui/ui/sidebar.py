@@ -110,7 +110,12 @@ class Sidebar(RowList, can_focus=True):
         title = look.strong if thread.unread else look.text
         is_faded = thread.settled or not ref.link.online
         on_trunk = thread.branch in (None, "main", "master")
-        where = [ref.workspace_name, ref.agent_label if on_trunk else thread.branch or ""]
+        branch = (thread.branch or "").rpartition("/")[2] if thread.worktree else thread.branch
+        # Entrants in a race have the same title, and nearly the same branch.
+        where = [
+            ref.workspace_name,
+            ref.agent_label if on_trunk or thread.race_id else branch or "",
+        ]
         if self.show_machines:
             where.insert(0, ref.link.label)
         return [
@@ -123,7 +128,9 @@ class Sidebar(RowList, can_focus=True):
             ),
             (
                 [Segment(visible("  " + "  ".join(where)), look.muted)],
-                pull_request_badge(thread.pull_request, look, brief=True),
+                [Segment("overlap", look.warning)]
+                if thread.overlaps
+                else pull_request_badge(thread.pull_request, look, brief=True),
             ),
         ]
 

@@ -21,6 +21,7 @@ class GitHub(socketserver.ThreadingUnixStreamServer):
         self.lookups = []
         self.hosts_asked = set()
         self.is_down = False
+        self.created = []
         machine.write(".config/gh/config.yml", f'version: "1"\nhttp_unix_socket: {address}\n')
         logins = (f"{host}:\n  user: someone\n  oauth_token: made-up\n" for host in hosts)
         machine.write(".config/gh/hosts.yml", "".join(logins))
@@ -46,6 +47,16 @@ class GitHub(socketserver.ThreadingUnixStreamServer):
         return url
 
     def answer(self, body):
+        if "mutation" in body["query"]:
+            self.created.append(wanted := body["variables"]["input"])
+            url = self.add(40 + len(self.created), branch=wanted["headRefName"])
+            return {"createPullRequest": {"pullRequest": {"id": "made-up", "url": url}}}
+        if "query PullRequestForBranch" in body["query"]:
+            return {"repository": {"pullRequests": {"nodes": []}}}
+        if "query RepositoryInfo" in body["query"] or "query RepositoryNetwork" in body["query"]:
+            about = {"id": "made-up", "name": "shop", "owner": {"login": "acme"}}
+            about |= {"viewerPermission": "WRITE", "defaultBranchRef": {"name": "main"}}
+            return {"repository" if "RepositoryInfo" in body["query"] else "repo_000": about}
         if "viewer" in body["query"]:
             return {"viewer": {"login": "someone"}}
         targets = {name[1:]: it for name, it in body["variables"].items() if name[0] == "t"}

@@ -89,7 +89,7 @@ class ClaudeAdapter(Adapter):
         return command
 
     def copy_history(self, history_id: str, variables: Variables) -> str | None:
-        return ClaudeHistory(_own_folder(variables)).copy(history_id)
+        return ClaudeHistory(_own_folder(variables)).copy_until(history_id, None)
 
     def variables(self, inherited: Variables) -> dict[str, str]:
         variables = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", **inherited}

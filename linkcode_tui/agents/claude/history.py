@@ -8,8 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from linkcode_tui.agents.claude.transcript import Transcript
+from linkcode_tui.agents.copying import copy_rows, prompts_in
 from linkcode_tui.agents.history import (
     FileHistory,
+    Marked,
     Replay,
     Tree,
     last_rows,
@@ -80,14 +82,18 @@ class ClaudeHistory(FileHistory):
             return None
         return next(self._folder.glob(f"projects/*/{glob.escape(history_id)}.jsonl"), None)
 
-    def copy(self, history_id: str) -> str | None:
+    async def prompts(self, history_id: str) -> list[Marked]:
+        def typed(row: Json) -> str:
+            return "" if row.get("isSidechain") else _prompt(row)
+
+        return await prompts_in(self.file(history_id), _TREE, typed)
+
+    def copy_until(self, history_id: str, mark: str | None) -> str | None:
         if (file := self.file(history_id)) is None:
             return None
         new_id = str(uuid.uuid4())
-        old, new = (f'"sessionId":"{name}"'.encode() for name in (history_id, new_id))
-        (target := file.with_stem(new_id)).touch(0o600)
-        with file.open("rb") as rows, target.open("wb") as copy:
-            copy.writelines(row.replace(old, new) for row in rows if row.endswith(b"\n"))
+        old, new = (f'"sessionId":"{name}"' for name in (history_id, new_id))
+        copy_rows(file, file.with_stem(new_id), old, new, mark)
         return new_id
 
     def holders(self, history_id: str) -> list[int]:

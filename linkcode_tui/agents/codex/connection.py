@@ -68,6 +68,8 @@ class CodexConnection:
         opening["config"] = {f"mcp_servers.{SERVER}": server}
         if launch.history_id:
             opening |= {"threadId": launch.history_id, "excludeTurns": True}
+        if launch.fork_at:
+            opening["lastTurnId"] = launch.fork_at
         verb = "fork" if launch.fork else "resume" if launch.history_id else "start"
         try:
             reply = await call(f"thread/{verb}", opening)

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import glob
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 
 import psutil
@@ -11,8 +11,8 @@ import psutil
 from linkcode_tui.agents.base import Spawn
 from linkcode_tui.agents.codex.items import events_of
 from linkcode_tui.agents.codex.server import initialize, pages
-from linkcode_tui.agents.events import TaskChanged
-from linkcode_tui.agents.history import FileHistory, Replay, rows_of
+from linkcode_tui.agents.events import ItemReported, TaskChanged
+from linkcode_tui.agents.history import FileHistory, Marked, Replay, rows_of
 from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import one_line
@@ -64,10 +64,22 @@ class CodexHistory(FileHistory):
                     )
         return None
 
+    async def prompts(self, history_id: str) -> list[Marked]:
+        """A copy can end only with a whole turn."""
+        prompts: list[Marked] = []
+        previous = None
+        async with self._asking() as peer:
+            async for turn in _turns(peer, history_id):
+                for event in (it for raw in turn["items"] for it in events_of(raw, "/", None)):
+                    if isinstance(event, ItemReported) and event.item.kind == "user":
+                        prompts.append(Marked(event.item.text, previous))
+                        previous = None
+                previous = turn["id"]
+        return prompts
+
     async def replay(self, entry: HistoryEntry, replay: Replay, offset: int = 0) -> int:
         async def read(thread_id: str, task_id: str | None) -> None:
-            listing = {"threadId": thread_id, "itemsView": "full", "sortDirection": "asc"}
-            async for turn in pages(peer, "thread/turns/list", listing):
+            async for turn in _turns(peer, thread_id):
                 for raw in turn["items"]:
                     replay.at(
                         (raw.get("startedAtMs") or 1000 * (turn.get("startedAt") or 0)) / 1000
@@ -80,14 +92,24 @@ class CodexHistory(FileHistory):
                             replay.report(TaskChanged(event.id, "done"))
 
         seen = {entry.history_id}
+        async with self._asking() as peer:
+            await read(entry.history_id, None)
+        return 0
+
+    @contextlib.asynccontextmanager
+    async def _asking(self) -> AsyncIterator[Peer]:
         async with self._spawn("") as process:
             peer = Peer(process.write)
             reader = asyncio.create_task(peer.run(process.messages()))
             try:
                 await initialize(peer)
-                await read(entry.history_id, None)
+                yield peer
             except RpcError as error:
                 raise LinkCodeError(f"Codex cannot read that conversation: {error}.") from error
             finally:
                 reader.cancel()
-        return 0
+
+
+def _turns(peer: Peer, thread_id: str) -> AsyncIterator[Json]:
+    listing = {"threadId": thread_id, "itemsView": "full", "sortDirection": "asc"}
+    return pages(peer, "thread/turns/list", listing)

@@ -98,8 +98,9 @@ class OpenCodeConnection:
             return {}
         path = f"/session/{history_id}"
         try:
-            fork = self._launch.fork
-            session: Json = await self._server.call(path + "/fork" * fork, {} if fork else None)
+            fork, end = self._launch.fork, self._launch.fork_at
+            body = {"messageID": end} if end else {}
+            session: Json = await self._server.call(path + "/fork" * fork, body if fork else None)
         except Refused as error:
             if error.status == 404:
                 raise HistoryMissing("OpenCode no longer has this conversation.") from error

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from linkcode_tui.agents.events import TaskChanged
-from linkcode_tui.agents.history import ROWS_BETWEEN_PAUSES, History, Replay
+from linkcode_tui.agents.history import ROWS_BETWEEN_PAUSES, History, Marked, Replay
 from linkcode_tui.agents.opencode.parts import events_of
 from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.model.errors import LinkCodeError
@@ -29,6 +29,15 @@ _PARTS = """
     FROM message JOIN part ON part.message_id = message.id
     WHERE message.session_id = ? AND message.time_created >= ?
     ORDER BY message.time_created, message.id, part.id
+"""
+_PROMPTS = """
+    SELECT coalesce((
+        SELECT json_extract(data, '$.text') FROM part
+        WHERE message_id = message.id AND json_valid(data) ORDER BY id LIMIT 1
+    ), ''), id
+    FROM message
+    WHERE session_id = ? AND json_valid(data) AND json_extract(data, '$.role') = 'user'
+    ORDER BY time_created, id
 """
 
 
@@ -65,6 +74,13 @@ class OpenCodeHistory(History):
 
     async def find(self, history_id: str) -> HistoryEntry | None:
         return next(iter(await asyncio.to_thread(self._sessions, history_id)), None)
+
+    async def prompts(self, history_id: str) -> list[Marked]:
+        def read() -> list[Marked]:
+            with self._opened() as database:
+                return [Marked(*row) for row in database.execute(_PROMPTS, [history_id])]
+
+        return await asyncio.to_thread(read)
 
     async def replay(self, entry: HistoryEntry, replay: Replay, offset: int = 0) -> int:
         """The offset is the time of a prompt, in milliseconds."""

@@ -2,12 +2,15 @@
 
 import contextlib
 import glob
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
+from linkcode_tui.agents.copying import copy_rows, prompts_in
 from linkcode_tui.agents.events import ItemReported
 from linkcode_tui.agents.history import (
     FileHistory,
+    Marked,
     Replay,
     Tree,
     last_rows,
@@ -39,6 +42,20 @@ class PiHistory(FileHistory):
     def file(self, history_id: str) -> Path | None:
         pattern = f"*_{glob.escape(history_id)}.jsonl"
         return None if "/" in history_id else next(self._folder.rglob(pattern), None)
+
+    async def prompts(self, history_id: str) -> list[Marked]:
+        def typed(row: Json) -> str:
+            return text_of(row["message"]["content"]) if _is_prompt(row) else ""
+
+        return await prompts_in(self.file(history_id), _TREE, typed)
+
+    def copy_until(self, history_id: str, mark: str) -> str | None:
+        if (file := self.file(history_id)) is None:
+            return None
+        new_id = str(uuid.uuid4())
+        old, new = (f'"id":"{name}"' for name in (history_id, new_id))
+        copy_rows(file, file.with_name(file.name.replace(history_id, new_id)), old, new, mark)
+        return new_id
 
     def describe(self, file: Path) -> HistoryEntry | None:
         _, head = next(rows_of(file), (0, {}))

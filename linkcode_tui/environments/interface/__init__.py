@@ -10,8 +10,12 @@ from linkcode_tui.environments.interface.histories import Histories
 from linkcode_tui.environments.interface.machine import Machine
 from linkcode_tui.environments.interface.organising import Organising
 from linkcode_tui.environments.interface.reading import Reading
+from linkcode_tui.environments.interface.reviewing import Reviewing
 from linkcode_tui.environments.interface.threads import Threads
+from linkcode_tui.environments.interface.worktrees import Worktrees
 
 
-class Environment(Reading, Threads, Organising, Histories, Approvals, Machine):
+class Environment(
+    Reading, Threads, Organising, Histories, Worktrees, Reviewing, Approvals, Machine
+):
     """One client's view of a host."""

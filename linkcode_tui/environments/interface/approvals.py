@@ -27,9 +27,9 @@ class Approvals(Operations):
 
     async def untrusted(self, thread_id: str) -> TrustReport | None:
         thread = self._manager.session(thread_id).thread
-        return await self._manager.launcher.untrusted(thread, self._client.variables)
+        return await self._manager.launcher.trust.missing(thread, self._client.variables)
 
     async def trust(self, thread_id: str, digest: str) -> None:
         """Accept the configuration that was shown, and no later one."""
         self._client.require_user("grant trust")
-        self._manager.launcher.trust(self._manager.session(thread_id).thread, digest)
+        self._manager.launcher.trust.grant(self._manager.session(thread_id).thread, digest)

@@ -31,6 +31,7 @@ class Reading(Operations):
         self._client.feed.watch(thread_id, task_id)
         if self._client.is_window:
             self._client.follow_history(thread_id)
+            self._client.standings.view(self._client, thread_id)
             self._manager.remember_viewed(thread_id or "")
 
     async def thread_to_reopen(self, directory: str) -> str | None:

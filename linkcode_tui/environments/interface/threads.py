@@ -3,6 +3,7 @@
 import asyncio
 
 from linkcode_tui.environments.interface.base import Operations
+from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.selection import STRICT_POLICIES, Offer, Selection, Setting
 from linkcode_tui.model.threads import QueuedMessage, Thread
 
@@ -23,7 +24,9 @@ class Threads(Operations):
             self._allow_policy(flags.policy)
         elif self._client.is_agent:
             flags = (flags or Selection()).but(policy="ask")
-        session = await self._manager.create_draft(directory, agent, like, flags)
+        from linkcode_tui.sessions.drafting import create_draft
+
+        session = await create_draft(self._manager, directory, agent, like, flags)
         self._client.drafts.add(session.thread.id)
         return session.thread
 
@@ -32,13 +35,17 @@ class Threads(Operations):
         await self._catch_up(thread_id)
         await self._manager.session(thread_id).lifecycle.start(self._client.variables)
 
+    async def check(self, thread_id: str) -> None:
+        """Raise what would keep its agent from starting, without starting it."""
+        await self._manager.launcher.check(self._manager.thread(thread_id), self._client.variables)
+
     async def send(
         self, thread_id: str, message_id: str, text: str, images: list[str] | None = None
     ) -> None:
         """Send, or queue during a turn. Repeating a `message_id` does nothing."""
         await self._catch_up(thread_id)
         session = self._manager.session(thread_id)
-        self._manager.workspaces.touch(session.thread.directory)
+        self._manager.workspaces.touch(session.thread.workspace)
         message = QueuedMessage(id=message_id, text=text, images=tuple(images or ()))
         await session.send(message, self._client.variables)
 
@@ -75,13 +82,23 @@ class Threads(Operations):
         session = self._manager.session(thread_id)
         await session.select(setting, value, self._client.variables)
         if self._client.is_window:
-            self._manager.remember_pick(session.thread)
+            from linkcode_tui.sessions.drafting import remember_pick
+
+            remember_pick(self._manager, session.thread)
 
     async def stop(self, thread_id: str) -> None:
         await self._manager.session(thread_id).stop()
 
-    async def close(self, thread_id: str) -> None:
+    async def close(self, thread_id: str) -> str | None:
+        """Its worktree goes too if nothing would be lost. Returns what became of that."""
+        session = self._manager.session(thread_id)
         await self._manager.close_thread(thread_id)
+        if session.thread.is_draft or (worktree := session.thread.worktree) is None:
+            return None
+        try:
+            return await self._manager.worktrees.remove(worktree.path, ())
+        except LinkCodeError as refusal:
+            return str(refusal)
 
     async def rename(self, thread_id: str, title: str) -> None:
         self._manager.session(thread_id).titles.rename(title)
@@ -89,6 +106,7 @@ class Threads(Operations):
 
     async def mark_read(self, thread_id: str, items: int) -> None:
         state = self._manager.session(thread_id).state
+        await state.checkpoints.taken()  # what a script does next is no part of the turn
         unread = state.thread.unread and items < state.conversation.count
         state.update(read_items=items, unread=unread)
 

@@ -50,7 +50,7 @@ class _ImportPicker(PreviewPicker[HistoryEntry | _Batch]):
                 self._relist()
 
     def _relist(self) -> None:
-        here, now = self._ref.thread.directory, time.time()
+        here, now = self._ref.thread.workspace, time.time()
         self._found.sort(key=lambda found: (found.directory != here, -found.updated_at))
         entries: list[Entry[HistoryEntry | _Batch]] = [
             Entry(

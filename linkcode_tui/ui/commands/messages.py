@@ -9,6 +9,7 @@ from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import joined_lines, one_line
 from linkcode_tui.model.threads import QueuedMessage
 from linkcode_tui.ui.commands.starting import with_recovery
+from linkcode_tui.ui.commands.threads import has_begun
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keymap import command, thread_command
@@ -30,6 +31,28 @@ async def send(window: Window) -> None:
     if window.task:
         window.show_task(None)
     window.screen.transcript.scroll_to_place(None)
+
+    submit(window, ref, text)
+
+
+@command(
+    "message.background",
+    "Start in the background",
+    "ctrl+s ctrl+enter super+enter",
+    unavailable=has_begun,
+)
+async def start_in_background(window: Window) -> None:
+    composer, ref = window.screen.composer, window.current
+    if ref is None or not composer.text.strip():
+        raise LinkCodeError("Write the task first.")
+    # While this one is still a draft, the next takes its choices over.
+    following = await ref.environment.create_draft(ref.thread.directory, ref.thread.agent, ref.id)
+    submit(window, ref, composer.take())
+    await window.open(ThreadRef(ref.link, following), keep_text=True)
+
+
+def submit(window: Window, ref: ThreadRef, text: str) -> None:
+    """If it is not accepted, the text goes back to the thread's draft."""
 
     async def deliver(message_id: str) -> bool:
         if text.startswith("!") and text[1:].strip():

@@ -23,7 +23,7 @@ _MENU = (
     *("thread.pin", "thread.unpin", "thread.move_up", "thread.move_down", "thread.settle"),
     *("thread.unsettle", "thread.rename", "thread.retitle", "thread.link", "thread.unlink"),
     *("thread.copy_reference", "thread.export", "thread.fork", "thread.stop", "thread.resume"),
-    "thread.close",
+    *("review.open", "race.compare", "thread.new_in_worktree", "thread.close"),
 )
 
 

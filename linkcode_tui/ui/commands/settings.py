@@ -57,6 +57,8 @@ async def _edit(window: Window, name: str) -> None:
         value = typed = await TextPrompt(window, title, _shown(present)).show()
         if typed and typed.strip().replace(".", "", 1).isdecimal():
             value = float(typed) if "." in typed else int(typed)
+    elif isinstance(present, str):
+        value = await TextPrompt(window, title, present).show()
     else:
         value = await _ask_for_command(window, title, present)
     if value is not None:

@@ -3,11 +3,12 @@
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.workspaces import pick_place
-from linkcode_tui.ui.dialogs.choices import confirm
+from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
 from linkcode_tui.ui.keymap import COMMANDS, command, thread_command
 from linkcode_tui.ui.link import Link, ThreadRef
 from linkcode_tui.ui.listing import SETTLED
+from linkcode_tui.ui.review.blocks import leftover_blocks
 from linkcode_tui.ui.transcript.blocks import Block, Plain
 from linkcode_tui.ui.window import Window
 
@@ -20,7 +21,7 @@ async def focus_threads(window: Window) -> None:
         window.screen.focus_sidebar()
 
 
-async def _start_draft(window: Window, link: Link, directory: str, agent: str | None) -> None:
+async def start_draft(window: Window, link: Link, directory: str, agent: str | None) -> None:
     """A task that is being written keeps its text when it moves."""
     is_moving = window.current is not None and window.current.thread.is_draft
     agent = agent if agent and link.agent(agent) else None
@@ -34,7 +35,7 @@ async def new_task(window: Window) -> None:
         await window.outbox.settled(window.current)
         await window.catch_up()
     if (ref := window.current) and not ref.thread.is_draft:
-        await _start_draft(window, ref.link, ref.thread.directory, ref.thread.agent)
+        await start_draft(window, ref.link, ref.thread.workspace, ref.thread.agent)
     window.screen.focus_composer()
 
 
@@ -76,24 +77,24 @@ async def pick_agent(window: Window, link: Link) -> str | None:
 async def new_thread(window: Window) -> None:
     link = window.current.link if window.current else window.local
     if (agent := await pick_agent(window, link)) and (place := await pick_place(window)):
-        await _start_draft(window, *place, agent)
+        await start_draft(window, *place, agent)
 
 
-def _has_begun(window: Window) -> str | None:
+def has_begun(window: Window) -> str | None:
     is_draft = window.current and window.current.thread.is_draft
     return None if is_draft else "This thread has begun. Start a new task first."
 
 
-@command("draft.agent", "Change this task's agent", "f4", unavailable=_has_begun)
+@command("draft.agent", "Change this task's agent", "f4", unavailable=has_begun)
 async def change_agent(window: Window) -> None:
     if (ref := window.current) and (agent := await pick_agent(window, ref.link)):
-        await _start_draft(window, ref.link, ref.thread.directory, agent)
+        await start_draft(window, ref.link, ref.thread.directory, agent)
 
 
-@command("draft.directory", "Change this task's directory", "f5", unavailable=_has_begun)
+@command("draft.directory", "Change this task's directory", "f5", unavailable=has_begun)
 async def change_directory(window: Window) -> None:
     if (ref := window.current) and (place := await pick_place(window)):
-        await _start_draft(window, *place, ref.thread.agent)
+        await start_draft(window, *place, ref.thread.agent)
 
 
 async def go_to(window: Window, ref: ThreadRef) -> None:
@@ -190,13 +191,27 @@ async def close(window: Window, ref: ThreadRef) -> None:
     blocks: list[Block] = [
         Plain(ref.thread.title, "strong"),
         Plain(
-            "This stops its agent and removes it from LinkCode. Your files, and the transcript"
-            f" that {ref.agent_label} keeps, stay as they are.",
+            "This stops its agent, and removes it and its checkpoints from LinkCode. Your checkout,"
+            f" and the transcript that {ref.agent_label} keeps, stay as they are.",
             "muted",
         ),
     ]
-    if await confirm(window, "Close this thread?", blocks, "Close it"):
-        await ref.environment.close(ref.id)
+    labels, leftover = ["Close it"], None
+    if ref.thread.worktree:
+        leftover = await ref.environment.left_by_closing(ref.id)
+    if leftover:
+        blocks += [Block(), *leftover_blocks(leftover)]
+        removing = "Close it, and remove the worktree"
+        labels = [removing] if leftover.is_spare else ["Close it, and keep the worktree"]
+        labels += [removing] if leftover.losses and not leftover.threads else []
+    chosen = await ChoiceDialog(window, "Close this thread?", blocks, [*labels, "Cancel"]).show()
+    if chosen is None or chosen == [len(labels)]:
+        return
+    told = await ref.environment.close(ref.id)
+    if leftover and chosen == [1]:
+        told = await ref.environment.remove_worktree(leftover.worktree.path, list(leftover.losses))
+    if told:
+        window.say(told)
 
 
 @command(

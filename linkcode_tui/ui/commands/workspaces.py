@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.model.threads import Workspace
+from linkcode_tui.ui.commands.setups import setup_actions
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.menu import Action, choose_action, menu
 from linkcode_tui.ui.dialogs.path import PathPrompt
@@ -81,7 +82,7 @@ async def pick_place(window: Window) -> Place | None:
     ]
     entries = known + [Entry(Place(link, ""), _add_label(window, link)) for link in _online(window)]
     current = window.current
-    start = Place(current.link, current.thread.directory) if current else None
+    start = Place(current.link, current.thread.workspace) if current else None
     if (place := await _PlacePicker(window, "Directory", entries, start).show()) is None:
         return None
     return place if any(place == entry.value for entry in known) else await _add(window, *place)
@@ -109,7 +110,7 @@ def same_project_on(link: Link, workspace: Workspace | None) -> str | None:
 async def change_machine(window: Window) -> None:
     if (ref := window.current) is None:
         return
-    workspace = ref.link.workspace(ref.thread.directory)
+    workspace = ref.link.workspace(ref.thread.workspace)
     entries = [
         Entry(link, link.label, same_project_on(link, workspace) or "asks for the directory")
         for link in _online(window)[1:]
@@ -148,6 +149,8 @@ async def _manage(window: Window, link: Link, workspace: Workspace) -> None:
             model = agent.catalog.label("model", workspace.default_models.get(agent.name, "none"))
             choose = partial(_choose_model, window, link, workspace, agent)
             actions.append(Entry(choose, f"Default model for {agent.label}", note=model))
+    if link.supports("choose_mode"):
+        actions += setup_actions(window, link, workspace.directory)
     actions.append(
         Entry(partial(_remove, window, link, workspace), "Remove", "Leaves the disk alone")
     )

@@ -24,7 +24,7 @@ class Pager(Painted):
         super().__init__()
         self.show(blocks)
 
-    def show(self, blocks: Sequence[Block]) -> None:
+    def show(self, blocks: Sequence[Block], *, keep_place: bool = False) -> None:
         self._blocks = [
             dataclasses.replace(block, language="")
             if number >= COLOURED_BLOCKS and isinstance(block, DiffLines)
@@ -33,7 +33,7 @@ class Pager(Painted):
         ]
         self._lines: list[list[Segment]] = []
         self._laid_out_for: object = None
-        self._top = 0
+        self._top: int = self._top if keep_place else 0
         self.redraw()
 
     def _lay_out(self, width: int) -> list[list[Segment]]:

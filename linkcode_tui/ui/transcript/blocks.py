@@ -9,7 +9,7 @@ from rich.style import Style
 from textual.strip import Strip
 
 from linkcode_tui.model.text import one_line
-from linkcode_tui.ui.lines import fit, hang, spread, tinted, width_of, wrap
+from linkcode_tui.ui.lines import Runs, fit, hang, spread, tinted, width_of, wrap
 from linkcode_tui.ui.look import Look
 from linkcode_tui.ui.transcript.code import displayable, highlight
 from linkcode_tui.ui.transcript.markdown import Rows, code_rows, markdown_rows
@@ -128,17 +128,21 @@ class DiffLines(Block):
             "\n".join(text.rstrip("\r") for *_, text in self.lines), self.language, look
         )
         margin = Segment(" " * self.indent, look.text)
-        room = width - self.indent - self.number_width - 3
-        rows: Rows = []
-        for (number, sign, _), runs in zip(self.lines, code, strict=True):
-            if sign == "@":
-                rows.append([margin, Segment("⋮".rjust(self.number_width), look.muted)])
-                continue
-            colour, tint = {"+": (look.good, look.added), "-": (look.bad, look.removed)}.get(
-                sign, (look.muted, Style())
+        return [
+            [margin, *row]
+            for (number, sign, _), runs in zip(self.lines, code, strict=True)
+            for row in diff_rows(
+                f"{number:{self.number_width}}", sign, runs, width - self.indent, look
             )
-            lead = [Segment(f"{number:{self.number_width}} {sign} ", colour)]
-            for row in hang(wrap(runs, room, at_words=False), lead):
-                padding = Segment(" " * (width - self.indent - width_of(row)), look.text)
-                rows.append([margin, *tinted([*row, padding], tint)])
-        return rows
+        ]
+
+
+def diff_rows(number: str, sign: str, code: Runs, width: int, look: Look) -> Rows:
+    """One line of a diff."""
+    if sign == "@":
+        return [[Segment("⋮".rjust(len(number)), look.muted)]]
+    colours = {"+": (look.good, look.added), "-": (look.bad, look.removed)}
+    colour, tint = colours.get(sign, (look.muted, Style()))
+    lead = [Segment(f"{number} {sign} ", colour)]
+    rows = hang(wrap(code, width - len(number) - 3, at_words=False), lead)
+    return [tinted([*row, Segment(" " * (width - width_of(row)), look.text)], tint) for row in rows]

@@ -73,7 +73,8 @@ class Document:
         self._is_loaded, self.count = True, changes.count
         if changes.snapshot:
             # Keep what was final, so that a view scrolled up does not flicker.
-            self.items = {i: item for i, item in self.items.items() if i < self.settled_items}
+            final = min(self.settled_items, self.count)  # a rewind shortens the thread
+            self.items = {i: item for i, item in self.items.items() if i < final}
             self._wanted.clear()
         self.items.update(changes.items)
         if (more := changes.appended) and (item := self.items.get(more.index)):

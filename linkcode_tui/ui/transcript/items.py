@@ -1,10 +1,11 @@
 """Which blocks show an item."""
 
-import re
+import itertools
 import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from linkcode_tui.model.diffs import numbered
 from linkcode_tui.model.items import FileDiff, Item, Message, Notice, TodoList, ToolCall
 from linkcode_tui.model.text import duration, one_line, plural
 from linkcode_tui.ui.transcript.blocks import (
@@ -27,11 +28,8 @@ FOLDED_PROMPT_LINES = 20
 FOLDED_PROMPT_CHARACTERS = 3_000
 INDENT = 4
 
-_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 _TOOL_STATES = {"denied": "stopped", "cancelled": "stopped"}
 _TODO_STATES = {"pending": "idle", "in_progress": "running", "completed": "done"}
-
-DiffLine = tuple[int, str, str]
 
 
 class Showing(NamedTuple):
@@ -169,11 +167,9 @@ def _tool(call: ToolCall, showing: Showing) -> Iterator[Block]:
 
 
 def _folded_diffs(diffs: tuple[FileDiff, ...], showing: Showing) -> Iterator[Block]:
-    changed = (line for line in _diff_lines(diffs[0]) if line[1] in "+-")
-    shown = tuple(
-        (number, sign, text[:300])
-        for _, (number, sign, text) in zip(range(FOLDED_DIFF_LINES), changed, strict=False)
-    )
+    changed = (line for line in numbered(diffs[0]) if line.sign in "+-")
+    first = itertools.islice(changed, FOLDED_DIFF_LINES)
+    shown = tuple((line.number, line.sign, line.text[:300]) for line in first)
     if shown:
         number_width = len(str(max(number for number, *_ in shown)))
         yield DiffLines(shown, language_of(diffs[0].path), number_width, INDENT)
@@ -181,20 +177,8 @@ def _folded_diffs(diffs: tuple[FileDiff, ...], showing: Showing) -> Iterator[Blo
         yield _more(plural(hidden, "more line"), showing)
 
 
-def _diff_lines(diff: FileDiff) -> Iterator[DiffLine]:
-    old = new = 1
-    for position, line in enumerate(diff.hunks.split("\n") if diff.hunks else ()):
-        if hunk := _HUNK.match(line):
-            old, new = int(hunk[1]), int(hunk[2])
-            yield from [(0, "@", "")] if position else ()
-            continue
-        sign = line[:1] or " "
-        yield old if sign == "-" else new, sign, line[1:]
-        old, new = old + (sign != "+"), new + (sign != "-")
-
-
 def diff_blocks(diff: FileDiff, indent: int = 0) -> list[Block]:
-    lines = tuple(_diff_lines(diff))
+    lines = tuple((line.number, line.sign, line.text) for line in numbered(diff))
     number_width = len(str(max((number for number, *_ in lines), default=0)))
     return [
         DiffLines(lines[start : start + PIECE_LINES], language_of(diff.path), number_width, indent)

@@ -1,0 +1,115 @@
+"""`linkcode race`."""
+
+import uuid
+
+import click
+
+from linkcode_tui.cli.lookup import find_thread, listed_threads, place, print_json, thread_json
+from linkcode_tui.cli.organising import thread_argument
+from linkcode_tui.cli.program import AWAITS_INPUT, DONE, FAILED, tell, with_host
+from linkcode_tui.cli.reviewing import file_json
+from linkcode_tui.cli.starting import read_prompt, start_agent, until_placed
+from linkcode_tui.environments.channel import Channel
+from linkcode_tui.environments.interface import Environment
+from linkcode_tui.model.review import summary_of
+from linkcode_tui.model.selection import POLICIES, Selection
+from linkcode_tui.model.text import duration, one_line, visible
+from linkcode_tui.model.worktrees import MOST_ENTRANTS
+
+
+@click.group()
+def race() -> None:
+    """Give one task to several agents, compare, and keep one."""
+
+
+@race.command()
+@click.argument("prompt", callback=read_prompt)
+@click.option("--with", "entrants", metavar="AGENT[:MODEL]", multiple=True, help="Two or more.")
+@click.option("--dir", "directory", metavar="DIR", help="Default: the current directory.")
+@click.option("--base", metavar="BRANCH", help="Where the worktrees start.")
+@click.option("--policy", type=click.Choice([p.id for p in POLICIES], case_sensitive=False))
+@click.option("--trust", is_flag=True, help="Accept the folder's hooks, setup and MCP servers.")
+@click.option("--background", is_flag=True, help="Return once they have started.")
+@with_host
+async def start(
+    channel: Channel,
+    prompt: str,
+    entrants: tuple[str, ...],
+    directory: str | None,
+    base: str | None,
+    policy: str | None,
+    trust: bool,
+    background: bool,
+    as_json: bool,
+) -> int:
+    """Send PROMPT to each entrant, in a worktree of its own."""
+    if not 2 <= len(entrants) <= MOST_ENTRANTS:
+        raise click.UsageError(f"Give --with 2 to {MOST_ENTRANTS} times, as in --with codex.")
+    environment, race_id, drafts = channel.environment, uuid.uuid4().hex, []
+    await listed_threads(environment)
+    for agent, _, model in (entrant.partition(":") for entrant in entrants):
+        selection = Selection(model=model or None, policy=policy)
+        drafts.append(
+            draft := await environment.create_draft(place(directory), agent, None, selection)
+        )
+        await environment.enter_race(draft.id, race_id, base)
+        await start_agent(environment, draft, selection, trust=trust)
+    for draft in drafts:
+        await environment.send(draft.id, uuid.uuid4().hex, prompt)
+    for draft in drafts:
+        await until_placed(environment, draft.id)
+    return await _compare(environment, drafts[0].id, wait=not background, as_json=as_json)
+
+
+@race.command()
+@thread_argument
+@click.option("--wait", is_flag=True, help="Until each has finished or needs an answer.")
+@with_host
+async def show(channel: Channel, thread_id: str, wait: bool, as_json: bool) -> int:
+    """Compare the entrants in a thread's race."""
+    thread = await find_thread(channel.environment, thread_id)
+    return await _compare(channel.environment, thread.id, wait=wait, as_json=as_json)
+
+
+@race.command()
+@thread_argument
+@with_host
+async def keep(channel: Channel, thread_id: str, as_json: bool) -> None:
+    """Keep this thread, and stop and settle the others."""
+    thread = await find_thread(channel.environment, thread_id)
+    await channel.environment.keep_winner(thread.id)
+    await _compare(channel.environment, thread.id, wait=False, as_json=as_json)
+
+
+async def _compare(environment: Environment, thread_id: str, *, wait: bool, as_json: bool) -> int:
+    ids = [result.thread_id for result in await environment.race_results(thread_id)]
+    while True:
+        threads = [await environment.thread(each) for each in ids]
+        if not wait or all(thread.requests or not thread.at_work for thread in threads):
+            break
+        await environment.changes()
+    pairs = list(zip(threads, await environment.race_results(thread_id), strict=False))
+    if as_json:
+        print_json(
+            [
+                thread_json(thread)
+                | {"seconds": result.seconds, "cost_usd": thread.usage.cost_usd}
+                | {"check": thread.check, "error": thread.error}
+                | {"files": list(map(file_json, result.files))}
+                for thread, result in pairs
+            ]
+        )
+    for thread, result in () if as_json else pairs:
+        entrant = f"{thread.agent}:{thread.in_force.model or ''}".rstrip(":")
+        status = "settled" if thread.settled else "failed" if thread.error else thread.status
+        cost = f"${thread.usage.cost_usd:.2f}" if thread.usage.cost_usd else ""
+        check = f"check {thread.check}" if thread.check else ""
+        facts = f"{duration(result.seconds):>4}  {cost:>6}  {check:13}  {summary_of(result.files)}"
+        click.echo(
+            visible(f"{thread.id[:8]}  {entrant:28}  {status.replace('_', ' '):14}  {facts}")
+        )
+        for request in thread.requests:
+            tell(f"  request {request.id}: {one_line(request.summary)}")
+    if wait and any(thread.requests for thread in threads):
+        return AWAITS_INPUT
+    return FAILED if wait and all(thread.error for thread in threads) else DONE

@@ -1,0 +1,124 @@
+"""`linkcode diff`, `commit`, `push` and `pr`."""
+
+import asyncio
+from collections.abc import Sequence
+
+import click
+
+from linkcode_tui.cli.lookup import find_thread, print_json
+from linkcode_tui.cli.organising import thread_argument
+from linkcode_tui.cli.program import tell, with_host
+from linkcode_tui.environments.channel import Channel
+from linkcode_tui.environments.interface import Environment
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.review import ChangedFile, Scope, Turn, summary_of
+from linkcode_tui.model.text import exact_path, plural, visible
+from linkcode_tui.wire.lines import Json
+
+DIFFS_AT_ONCE = 16
+
+
+def file_json(file: ChangedFile) -> Json:
+    return file.model_dump(exclude={"old_blob", "new_blob"})
+
+
+def file_lines(files: Sequence[ChangedFile]) -> list[str]:
+    return [f"{it.letter} {exact_path(it.label)}  {it.size}  {it.note}".rstrip() for it in files]
+
+
+async def turn_numbered(environment: Environment, thread_id: str, number: int) -> Turn:
+    turns = await environment.turns(thread_id)
+    if number > len(turns):
+        hint = f"`linkcode rewind {thread_id[:8]}` lists them."
+        raise LinkCodeError(f"The thread has {plural(len(turns), 'message')} of yours.", hint)
+    return turns[number - 1]
+
+
+@click.command()
+@thread_argument
+@click.option("--turn", type=click.IntRange(1), metavar="N", help="Only after your Nth message.")
+@click.option("--uncommitted", is_flag=True, help="Everything uncommitted, whoever changed it.")
+@click.option("--stat", is_flag=True, help="Only list the files.")
+@with_host
+async def diff(
+    channel: Channel, thread_id: str, turn: int | None, uncommitted: bool, stat: bool, as_json: bool
+) -> None:
+    """Print what a thread has changed."""
+
+    async def hunks_of(file: ChangedFile) -> str:
+        async with room:
+            try:
+                is_wanted = not stat and not file.is_binary
+                return (await environment.file_diff(thread.id, file)).hunks if is_wanted else ""
+            except LinkCodeError as error:
+                tell(f"linkcode: {error}")
+                return ""
+
+    if turn and uncommitted:
+        raise click.UsageError("Give --turn or --uncommitted, not both.")
+    environment, room = channel.environment, asyncio.Semaphore(DIFFS_AT_ONCE)
+    thread = await find_thread(environment, thread_id)
+    scope: Scope = "uncommitted" if uncommitted else "thread"
+    if turn:
+        scope = (await turn_numbered(environment, thread.id, turn)).index
+    changeset = await environment.changeset(thread.id, scope)
+    files, hunks = changeset.files, await asyncio.gather(*map(hunks_of, changeset.files))
+    if as_json:
+        print_json(
+            [file_json(file) | {"hunks": text} for file, text in zip(files, hunks, strict=True)]
+        )
+        return
+    for heading, text in zip(file_lines(files), hunks, strict=True):
+        click.echo(visible(f"{heading}\n{text}\n" if text else heading))
+    tell(summary_of(files))
+    if changeset.left_out:
+        tell(f"Left out, as too large or too many: {', '.join(changeset.left_out)}")
+
+
+@click.command()
+@thread_argument
+@click.option("--message", "-m", help="Default: one made from the thread's title.")
+@click.option("--all", "everything", is_flag=True, help="Also files that it did not change.")
+@with_host
+async def commit(
+    channel: Channel, thread_id: str, message: str | None, everything: bool, as_json: bool
+) -> None:
+    """Commit the files that a thread has changed."""
+    thread = await find_thread(channel.environment, thread_id)
+    plan = await channel.environment.plan_commit(thread.id, everything)
+    paths, message = (
+        [file.path for file in plan.files],
+        plan.message if message is None else message,
+    )
+    made = await channel.environment.commit(thread.id, paths, message)
+    if as_json:
+        print_json({"commit": made, "message": message, "files": paths})
+    else:
+        click.echo(visible("\n".join([f"Committed {made}: {message}", *file_lines(plan.files)])))
+
+
+@click.command()
+@thread_argument
+@with_host
+async def push(channel: Channel, thread_id: str, as_json: bool) -> None:
+    """Push a thread's branch."""
+    thread = await find_thread(channel.environment, thread_id)
+    remote, branch = await channel.environment.push(thread.id)
+    if as_json:
+        print_json({"remote": remote, "branch": branch})
+    else:
+        click.echo(visible(f"Pushed {branch} to {remote}."))
+
+
+@click.command("pr")
+@thread_argument
+@click.option("--title", help="Default: the thread's title.")
+@with_host
+async def pull_request(channel: Channel, thread_id: str, title: str | None, as_json: bool) -> None:
+    """Push a thread's branch, and open a pull request."""
+    thread = await find_thread(channel.environment, thread_id)
+    url = await channel.environment.open_pull_request(thread.id, title or thread.title)
+    if as_json:
+        print_json({"pull_request": url})
+    else:
+        click.echo(visible(url))

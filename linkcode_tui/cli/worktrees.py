@@ -1,0 +1,60 @@
+"""`linkcode worktrees`."""
+
+import click
+
+from linkcode_tui.cli.lookup import place, print_json
+from linkcode_tui.cli.program import tell, with_host
+from linkcode_tui.environments.channel import Channel
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.text import exact_path, visible
+from linkcode_tui.model.worktrees import Leftover
+
+
+def _described(found: Leftover) -> str:
+    lines = [f"{found.worktree.path}  {found.worktree.branch}"]
+    lines += [f"  used by {title}" for title in found.threads]
+    lines += [f"  holds {loss}" for loss in found.losses]
+    return "\n".join(map(exact_path, lines))
+
+
+@click.command()
+@click.option("--clean", is_flag=True, help="Remove those with which nothing would be lost.")
+@click.option("--remove", metavar="PATH|BRANCH", help="Remove this one.")
+@click.option("--force", is_flag=True, help="With --remove: lose what it holds.")
+@with_host
+async def worktrees(
+    channel: Channel, clean: bool, remove: str | None, force: bool, as_json: bool
+) -> None:
+    """List LinkCode's worktrees and what each holds."""
+    environment = channel.environment
+    if force and not remove:
+        raise click.UsageError("--force goes with --remove.")
+    listed = await environment.worktrees()
+    if remove:
+        named = [
+            it for it in listed if remove == it.worktree.branch or place(remove) == it.worktree.path
+        ]
+        if len(named) != 1:
+            cause = "Several worktrees have" if named else "None of LinkCode's worktrees has"
+            raise LinkCodeError(f"{cause} the name {remove}.", "Give a path from the list.")
+        if named[0].losses and not force:
+            tell(_described(named[0]))
+            raise LinkCodeError("Removing it would lose that.", "To go ahead, add --force.")
+        tell(await environment.remove_worktree(named[0].worktree.path, list(named[0].losses)))
+    for found in listed if clean and not remove else ():
+        if found.is_spare:
+            tell(await environment.remove_worktree(found.worktree.path, []))
+    if remove or clean:
+        listed = await environment.worktrees()
+    if as_json:
+        fields = {"path", "workspace", "branch", "base"}
+        print_json(
+            [
+                it.worktree.model_dump(include=fields) | it.model_dump(exclude={"worktree"})
+                for it in listed
+            ]
+        )
+    elif listed and not remove:
+        click.echo(visible("\n".join(map(_described, listed))))
+    elif not remove and not clean:
+        tell("There are none. `linkcode run --worktree` starts a task in one.")

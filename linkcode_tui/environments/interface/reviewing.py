@@ -1,0 +1,90 @@
+"""Reviewing, shipping and rewinding a thread's changes."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from linkcode_tui.environments.interface.base import Operations
+from linkcode_tui.model.items import FileDiff
+from linkcode_tui.model.review import ChangedFile, Changeset, CommitPlan, Scope, Turn
+from linkcode_tui.model.rewinding import Files, RewindPreview
+
+if TYPE_CHECKING:
+    from linkcode_tui.sessions.review import Review
+    from linkcode_tui.sessions.rewinding import Rewinder
+
+
+class Reviewing(Operations):
+    async def turns(self, thread_id: str) -> list[Turn]:
+        from linkcode_tui.sessions.review import turns
+
+        return await turns(self._manager, thread_id)
+
+    async def changeset(self, thread_id: str, scope: Scope) -> Changeset:
+        return await (await self._review(thread_id)).changeset(scope)
+
+    async def file_diff(self, thread_id: str, file: ChangedFile) -> FileDiff:
+        from linkcode_tui.git.diffing import diff_blobs
+
+        top = self._manager.thread(thread_id).directory
+        return await asyncio.to_thread(diff_blobs, top, file.path, file.old_blob, file.new_blob)
+
+    async def plan_commit(self, thread_id: str, everything: bool) -> CommitPlan:
+        """Of the thread's own files, unless `everything` is set."""
+        from linkcode_tui.sessions.shipping import plan_commit
+
+        review, turns = await self._review(thread_id), await self.turns(thread_id)
+        return await plan_commit(review, turns, everything=everything)
+
+    async def commit(self, thread_id: str, paths: list[str], message: str) -> str:
+        """Returns the commit's short id."""
+        from linkcode_tui.sessions.shipping import commit
+
+        self._client.require_user("commit through LinkCode")
+        return await commit(await self._review(thread_id), paths, message, self._client.variables)
+
+    async def push(self, thread_id: str) -> tuple[str, str]:
+        """Returns the remote and the branch."""
+        from linkcode_tui.git.shipping import push
+
+        self._client.require_user("push through LinkCode")
+        checkout = await self._manager.checkouts.require(self._manager.thread(thread_id).directory)
+        return await asyncio.to_thread(push, checkout.top, self._client.variables)
+
+    async def open_pull_request(self, thread_id: str, title: str) -> str:
+        """Push, open one and link it to the thread. Returns its address."""
+        from linkcode_tui.sessions.shipping import open_pull_request
+
+        self._client.require_user("open a pull request through LinkCode")
+        thread = self._manager.thread(thread_id)
+        await self._manager.checkouts.require(thread.directory)
+        url = await open_pull_request(thread, title, self._client.variables)
+        await self._client.pull_requests.link(thread_id, url)
+        return url
+
+    async def preview_rewind(self, thread_id: str, index: int) -> RewindPreview:
+        """To before the user's message at that index."""
+        await self._catch_up(thread_id)
+        return await self._rewinder(thread_id).preview(index)
+
+    async def rewind(
+        self, thread_id: str, index: int, files: Files, conversation: bool, token: str
+    ) -> None:
+        """`token` is the preview's."""
+        self._client.require_user("rewind a thread")
+        await asyncio.shield(self._rewinder(thread_id).rewind(index, files, conversation, token))
+
+    async def undo_rewind(self, thread_id: str) -> dict[str, str]:
+        """Returns the files that had to stay as they are, and why."""
+        self._client.require_user("undo a rewind")
+        await self._catch_up(thread_id)
+        return await asyncio.shield(self._rewinder(thread_id).undo())
+
+    async def _review(self, thread_id: str) -> "Review":
+        from linkcode_tui.sessions.review import Review
+
+        return await Review.of(self._manager, thread_id)
+
+    def _rewinder(self, thread_id: str) -> "Rewinder":
+        from linkcode_tui.sessions.rewinding import Rewinder
+
+        return Rewinder(self._manager, thread_id, self._client.variables)

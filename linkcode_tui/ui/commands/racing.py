@@ -1,0 +1,114 @@
+"""Giving one task to several agents or models, and comparing what they did."""
+
+import uuid
+from functools import partial
+from typing import NamedTuple
+
+from linkcode_tui.environments.sending import send_with_images
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.selection import Selection
+from linkcode_tui.model.text import joined_lines, plural
+from linkcode_tui.model.worktrees import MOST_ENTRANTS
+from linkcode_tui.ui.commands.starting import with_recovery
+from linkcode_tui.ui.commands.threads import go_to
+from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.keymap import thread_command
+from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.window import Window
+
+
+class _Entrant(NamedTuple):
+    agent: str
+    model: str | None = None
+
+
+_START = _Entrant("")
+
+
+class _EntrantPicker(Picker[_Entrant]):
+    HINTS = "enter Tick or start  esc Cancel"
+
+    def __init__(self, window: Window, ref: ThreadRef) -> None:
+        self.ticked: list[_Entrant] = []
+        self._labels = {_Entrant(agent.name): agent.label for agent in ref.link.overview.agents}
+        for agent in ref.link.overview.agents:
+            models = agent.catalog.model
+            self._labels |= {
+                _Entrant(agent.name, it.id): f"{agent.label}  {it.label}" for it in models
+            }
+        super().__init__(window, "Who races?", self._entries(), _Entrant(ref.thread.agent))
+
+    def _entries(self) -> list[Entry[_Entrant]]:
+        fits = 2 <= len(self.ticked) <= MOST_ENTRANTS
+        start = Entry(
+            _START,
+            "Start the race",
+            plural(len(self.ticked), "entrant"),
+            unavailable=None if fits else f"Tick 2 to {MOST_ENTRANTS} below",
+        )
+        marks = dict.fromkeys(self.ticked, "x")
+        return [
+            start,
+            *(Entry(it, f"[{marks.get(it, ' ')}] {label}") for it, label in self._labels.items()),
+        ]
+
+    def choose(self) -> None:
+        if (entry := self.highlighted) is None or entry.unavailable or entry.value == _START:
+            super().choose()
+            return
+        is_ticked = entry.value in self.ticked
+        self.ticked = [it for it in self.ticked if it != entry.value] + [entry.value] * (
+            not is_ticked
+        )
+        self.set_text("")
+        self.update_entries(self._entries())
+
+
+@thread_command(
+    "race.start",
+    "Race this task",
+    needs="enter_race",
+    unavailable=lambda ref: None if ref.thread.is_draft else "Write a new task first.",
+)
+async def start_race(window: Window, ref: ThreadRef) -> None:
+    composer, environment, race_id = window.screen.composer, ref.environment, uuid.uuid4().hex
+    if not composer.text.strip():
+        raise LinkCodeError("Write the task first.")
+    await environment.branches(ref.id)  # which says why there can be no worktree
+    if await (picker := _EntrantPicker(window, ref)).show() is None:
+        return
+    text, entrants, is_started = composer.take(), list[ThreadRef](), False
+    window.show_progress("Starting the race…")
+    try:
+        for agent, model in picker.ticked:
+            flags = Selection(model=model)
+            draft = await environment.create_draft(ref.thread.directory, agent, ref.id, flags)
+            entrants.append(entrant := ThreadRef(ref.link, draft))
+            await environment.enter_race(draft.id, race_id, ref.thread.base_branch)
+            # Nobody starts unless everybody can.
+            if not await with_recovery(window, entrant, partial(environment.check, draft.id)):
+                return
+        for entrant in entrants:
+            await send_with_images(environment, entrant.id, uuid.uuid4().hex, text)
+        is_started = True
+    finally:
+        window.show_progress("")
+        if not is_started:
+            window.drafts.change(ref, lambda typed: joined_lines(text, typed))
+    await window.catch_up()
+    if window.current is ref and not window.has_dialog and not composer.text:
+        await compare(window, entrants[0])
+
+
+@thread_command(
+    "race.compare",
+    "Compare the race",
+    "alt+c",
+    needs="race_results",
+    unavailable=lambda ref: None if ref.thread.race_id else "It is not in a race.",
+)
+async def compare(window: Window, ref: ThreadRef) -> None:
+    from linkcode_tui.ui.review.race import RaceScreen
+
+    await go_to(window, ref)
+    await RaceScreen(window, ref).show()

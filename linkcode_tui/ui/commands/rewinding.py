@@ -1,0 +1,99 @@
+"""Rewinding to an earlier message, and undoing that."""
+
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.rewinding import Files, RewindPreview
+from linkcode_tui.model.text import exact_path, joined_lines, one_line, plural
+from linkcode_tui.ui.commands.threads import go_to, not_begun
+from linkcode_tui.ui.dialogs.choices import ChoiceDialog
+from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.keymap import thread_command
+from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.review.blocks import diffs_of, file_blocks
+from linkcode_tui.ui.transcript.blocks import Block, Plain
+from linkcode_tui.ui.window import Window
+
+
+def _cannot_rewind(ref: ThreadRef) -> str | None:
+    return "The thread is at work. Interrupt it first." if ref.thread.at_work else not_begun(ref)
+
+
+def _summary(preview: RewindPreview) -> list[Block]:
+    leaving = f"{plural(preview.items, 'item')} would leave the conversation."
+    blocks: list[Block] = [Plain(one_line(preview.prompt), "strong", "▌ ", "accent")]
+    blocks += [Plain(preview.no_conversation or leaving, "muted"), Block()]
+    if preview.no_files or not preview.files:
+        blocks.append(Plain(preview.no_files or "No file of its own would change.", "muted"))
+    blocks += file_blocks(preview.files)
+    if preview.unsure:
+        blocks.append(
+            Plain(f"You are asked about {plural(len(preview.unsure), 'more file')} next.", "muted")
+        )
+    kept = preview.kept.items()
+    return blocks + [Plain(f"{exact_path(path)} stays: {why}.", "warning") for path, why in kept]
+
+
+async def _ask_about_unsure(window: Window, ref: ThreadRef, preview: RewindPreview) -> Files | None:
+    why = "These changed during its turns, by a command that it ran or by someone else."
+    blocks = [
+        Plain(why, "warning"),
+        *file_blocks(preview.unsure),
+        *await diffs_of(ref, preview.unsure),
+    ]
+    labels = ["Leave them as they are", "Restore them too"]
+    dialog = ChoiceDialog(window, "Restore these too?", blocks, labels)
+    chosen = await dialog.add_class("-roomy").show()
+    return None if chosen is None else "all" if chosen == [1] else "own"
+
+
+@thread_command(
+    "rewind.choose",
+    "Rewind to an earlier message",
+    "r",
+    "conversation",
+    needs="rewind",
+    footer="Rewind",
+    unavailable=_cannot_rewind,
+)
+async def rewind(window: Window, ref: ThreadRef) -> None:
+    view = window.screen.transcript
+    cursor = view.document.reading.cursor if view.has_focus and view.document else None
+    if not (turns := (await ref.environment.turns(ref.id))[::-1]):
+        raise LinkCodeError("There is no message to go back to.")
+    entries = [Entry(turn.index, turn.text, note=turn.note) for turn in turns]
+    start = next((it.index for it in turns if cursor is not None and it.index <= cursor), None)
+    if (index := await Picker(window, "Rewind to before…", entries, start).show()) is None:
+        return
+    preview = await ref.environment.preview_rewind(ref.id, index)
+    has_files, can_cut = bool(preview.files or preview.unsure), not preview.no_conversation
+    ways = {
+        "Rewind the files and the conversation": (True, True),
+        "Only the conversation": (False, True),
+        "Only the files": (True, False),
+    }
+    labels = [it for it, (files, cut) in ways.items() if has_files >= files and can_cut >= cut]
+    blocks = [*_summary(preview), *await diffs_of(ref, preview.files)]
+    dialog = ChoiceDialog(window, "Rewind to before this message?", blocks, [*labels, "Cancel"])
+    if (chosen := await dialog.add_class("-roomy").show()) is None or chosen == [len(labels)]:
+        return
+    wants_files, cuts = ways[labels[chosen[0]]]
+    files: Files | None = "own" if wants_files else "none"
+    if wants_files and preview.unsure:
+        files = await _ask_about_unsure(window, ref, preview)
+    if files is None:
+        return
+    await ref.environment.rewind(ref.id, index, files, cuts, preview.token)
+    await go_to(window, ref)
+    view.scroll_to_place(None)
+    window.drafts.change(ref, lambda typed: joined_lines(preview.prompt, typed))
+
+
+@thread_command(
+    "rewind.undo",
+    "Undo rewind",
+    "alt+u",
+    needs="undo_rewind",
+    unavailable=lambda ref: _cannot_rewind(ref) if ref.thread.rewinds else "Nothing was rewound.",
+)
+async def undo(window: Window, ref: ThreadRef) -> None:
+    if kept := await ref.environment.undo_rewind(ref.id):
+        window.warn(one_line("; ".join(f"{path} stays: {why}" for path, why in kept.items())))

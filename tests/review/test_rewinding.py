@@ -1,0 +1,174 @@
+import random
+import shutil
+
+import pytest
+
+from linkcode_tui.git import restoring
+from linkcode_tui.git.checkout import Checkout, locate
+from linkcode_tui.git.diffing import changes_between
+from linkcode_tui.model.checkpoints import Step
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.rewinding import place_in_history
+from tests.support.agents import AGENTS, Claude
+from tests.support.machine import ACP_AGENT
+from tests.support.repositories import git, hook
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(params=AGENTS, ids=lambda kind: kind.name)
+def agent(request, machine):
+    agent = request.param(machine)
+    agent.set_up()
+    return agent
+
+
+async def test_each_agent_forgets_what_was_rewound_until_that_is_undone(agent, host, shop, model):
+    model.scenes["first"] = agent.edit("a.txt", "one", "two")
+    model.scenes["second"] = agent.edit("a.txt", "two", "three")
+    thread_id = await host.draft(agent.name)
+    for prompt in ("first", "second", "say: third"):
+        await host.turn(thread_id, prompt)
+    whole = await host.texts(thread_id)
+
+    await host.rewind_to(thread_id, 3)
+    preview = await host.rewind_to(thread_id, 2)
+    assert (preview.prompt, preview.unsure) == ("second", ())
+    assert (shop / "a.txt").read_text() == "two\n" and "second" not in await host.texts(thread_id)
+    assert await host.search("third", 9) == []
+    for _ in range(2):
+        await host.undo_rewind(thread_id)
+    assert (shop / "a.txt").read_text() == "three\n" and await host.texts(thread_id) == whole
+    assert len(await host.search("third", 9)) == 2
+
+    await host.rewind_to(thread_id, 2)
+    await host.turn(thread_id, "recall")
+    assert (await host.texts(thread_id))[-2:] == ["recall", "I recall first"]
+    with pytest.raises(LinkCodeError, match="no rewind to undo"):
+        await host.undo_rewind(thread_id)
+
+
+async def test_the_work_of_other_threads_and_the_user_survives(host, machine, shop, model):
+    lines = [f"line {number}" for number in range(20)]
+    machine.write("shop/long.txt", "\n".join(lines))
+    edit = Claude(machine).edit
+    model.scenes["mine"] = [
+        *edit("a.txt", "one", "mine"),
+        *edit("long.txt", "line 0", "mine"),
+        *edit(".gitignore", ".env", "mine"),
+        model.held("mine", Claude(machine).run("echo made > made.txt; cp b.txt copy.txt")),
+    ]
+    model.scenes["theirs"] = edit("b.txt", "one", "theirs")
+    mine, theirs = await host.draft(), await host.draft()
+    await host.say(mine, "mine")
+    await eventually(lambda: len(model.requests_for("mine")) == 7)
+    await host.turn(theirs, "theirs")
+    machine.write("shop/notes.md", "the user's")
+    with pytest.raises(LinkCodeError, match="at work"):
+        await host.preview_rewind(mine, 0)
+    model.release("mine")
+    await host.until(mine, lambda thread: not thread.at_work)
+    assert "M b.txt" not in await host.changed(mine)
+    machine.write("shop/long.txt", "\n".join(["mine", *lines[1:], "the user's"]))
+    machine.write("shop/.gitignore", "mine, and the user's\n*.log\n")
+
+    preview = await host.rewind_to(mine, 1, conversation=False)
+    assert [file.path for file in preview.unsure] == ["copy.txt", "notes.md"]
+    assert preview.kept == {".gitignore": "changed since by someone else"}
+    assert {file.name: file.read_text() for file in shop.iterdir() if file.is_file()} == {
+        ".gitignore": "mine, and the user's\n*.log\n",
+        "a.txt": "one\n",
+        "b.txt": "theirs\n",
+        "copy.txt": "theirs\n",
+        "long.txt": "\n".join([*lines, "the user's"]),
+        "notes.md": "the user's",
+    }
+
+
+async def test_checkpoints_leave_the_repository_as_the_user_sees_it(host, machine, shop):
+    machine.write("shop/b.txt", "staged\n")
+    git(shop, "add", "b.txt")
+    for name in ("reference-transaction", "post-index-change", "post-checkout"):
+        hook(shop / ".git", name, f"touch {machine.home}/hooked")
+    (shop / "huge.bin").write_bytes(b"x" * (11 << 20))
+    machine.configure(acp=ACP_AGENT)
+    thread_id = (await host.create_draft(str(shop), "acp")).id
+    index = (shop / ".git/index").read_bytes()
+    for prompt in ("hello", "again"):
+        await host.turn(thread_id, prompt)
+    second = (await host.turns(thread_id))[1]
+    preview = await host.preview_rewind(thread_id, second.index)
+    assert "cannot go back" in preview.no_conversation and preview.no_files is None
+    assert (await host.changeset(thread_id, "uncommitted")).left_out == ("huge.bin",)
+    assert git(shop, "log", "--all", "--format=%s") == "Start" and not git(shop, "stash", "list")
+    assert git(shop, "for-each-ref", "refs/linkcode")
+    await host.close(thread_id)
+    assert not git(shop, "for-each-ref", "refs/linkcode")
+    assert (shop / ".git/index").read_bytes() == index and not (machine.home / "hooked").exists()
+
+
+async def test_files_that_changed_after_the_preview_are_not_touched(host, shop):
+    thread_id = await host.draft()
+    await host.turn(thread_id, "bash: seq 20 >> a.txt")
+    preview = await host.preview_rewind(thread_id, 0)
+    (shop / "a.txt").write_text("one\n")
+    with pytest.raises(LinkCodeError, match="have changed since"):
+        await host.rewind(thread_id, 0, "all", True, preview.token)
+    assert len(await host.texts(thread_id)) == 3
+
+
+def contents(folder):
+    files = (it for it in folder.rglob("*") if ".git" not in it.parts)
+    return {
+        it: it.readlink() if it.is_symlink() else (it.read_bytes(), it.stat().st_mode & 0o100)
+        for it in files
+        if it.is_symlink() or it.is_file()
+    }
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_steps_can_be_taken_back_exactly(machine, shop, seed):
+    chance = random.Random(seed)
+    checkout = Checkout(*locate(str(shop)), machine.home / "scratch")
+
+    def change():
+        names = chance.choices(["a.txt", "-é x", "d", ":(glob)*"], k=chance.randint(1, 2))
+        for parent in (shop / names[0], file := shop.joinpath(*names)):
+            if parent.is_symlink() or parent.is_file():
+                parent.unlink()
+        shutil.rmtree(file, ignore_errors=True)
+        file.parent.mkdir(exist_ok=True)
+        if (kind := chance.random()) < 0.6:
+            file.write_bytes(chance.randbytes(9))
+            file.chmod(chance.choice([0o644, 0o755]))
+        elif kind < 0.8:
+            file.symlink_to("nowhere")
+
+    states, steps = [], []
+    for number in range(6):
+        states.append(contents(shop))
+        before = checkout.snapshot().tree
+        for _ in range(3):
+            change()
+        after = checkout.snapshot().tree
+        own = [it.name for it in changes_between(str(shop), before, after)]
+        fields = {"before": before, "after": after, "own": own, "checkout": str(shop)}
+        steps.append(Step(number=number, started_at=0, **fields))
+    for start in (5, 2, 0):
+        plan = restoring.plan(checkout, steps[start:])
+        restoring.restore(checkout, plan.now, plan.whole)
+        assert (contents(shop), plan.kept) == (states[start], {})
+        del steps[start:]
+
+
+@pytest.mark.parametrize(
+    ("ours", "target", "theirs", "place"),
+    [
+        ("a b c", 2, "a b c", 2),
+        ("a a a", 1, "a a a", 1),
+        ("a lost c", 2, "a c", 1),
+        ("a /command c", 1, "a expanded c", 1),
+        ("a b lost", 2, "a b", 2),
+    ],
+)
+def test_a_prompt_is_found_in_a_history_that_differs(ours, target, theirs, place):
+    assert place_in_history(ours.split(), target, theirs.split()) == place
