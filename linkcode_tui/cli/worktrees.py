@@ -12,7 +12,7 @@ from linkcode_tui.model.worktrees import Leftover
 
 def _described(found: Leftover) -> str:
     lines = [f"{found.worktree.path}  {found.worktree.branch}"]
-    lines += [f"  used by {title}" for title in found.threads]
+    lines += [f"  used by {id[:8]}: {title}" for id, title in found.threads.items()]
     lines += [f"  holds {loss}" for loss in found.losses]
     return "\n".join(map(exact_path, lines))
 

@@ -53,7 +53,7 @@ Claude Code is real, but **the model is scripted**, and the repository is delete
 
 - **Ctrl+G** goes to a thread that needs you
 - **Ctrl+T** moves to the thread list, and **Ctrl+N** starts a thread
-- **Ctrl+R** reviews what a thread has changed, and **F11** gives a new one a worktree
+- **Ctrl+R** reviews what a thread has changed, and **Ctrl+B** gives a new one a worktree
 - **Ctrl+L** switches the model, effort and policy
 - **Ctrl+K** lists every command"""
 

@@ -9,7 +9,8 @@ from linkcode_tui.model.items import FileDiff, ToolCall
 
 _WRITING = re.compile(
     r""">+\s*("[^"]*"|'[^']*'|[^\s;&|]+)"""
-    r"|(?:^|[;&|(\n])\s*(?:git\s+)?(?:rm|mv|touch|tee|ln|chmod|sed\s+-i)\b([^;&|>\n]*)"
+    r"|(?:^|[;&|(\n])[ \t]*(?:git +)?(?:rm|mv|touch|tee|ln|chmod|sed +-i)\b"
+    r"""((?:"[^"]*"|'[^']*'|[^;&|>\n])*)"""
 )
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 _HARMLESS = ("read", "search", "fetch")

@@ -90,6 +90,7 @@ class Overlap(Value):
 class Comment(NamedTuple):
     path: str
     line: int
+    """0 for the file as a whole."""
     is_removed: bool
     """The line is numbered in the old version."""
     code: str
@@ -98,6 +99,8 @@ class Comment(NamedTuple):
 
 def comments_message(comments: Sequence[Comment]) -> str:
     def told(comment: Comment) -> str:
+        if not comment.line:
+            return f"{comment.path}\n{comment.text}"
         place = f"{comment.path}:{comment.line}" + " (a removed line)" * comment.is_removed
         return f"{place}\n> {comment.code.strip()[:300]}\n{comment.text}"
 

@@ -100,6 +100,8 @@ class Thread(Value):
     active_at: float
     turn_started_at: float | None = None
     turn_first_item: int = 0
+    running_seconds: float = 0
+    """In all, without the time that it awaited input."""
     read_items: int = 0
     unread: bool = False
 

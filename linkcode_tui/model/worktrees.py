@@ -26,8 +26,8 @@ class Leftover(Value):
 
     worktree: Worktree
     losses: tuple[str, ...] = ()
-    threads: tuple[str, ...] = ()
-    """The titles of those that use it."""
+    threads: dict[str, str] = {}
+    """The titles of those that use it, by id."""
 
     @property
     def is_spare(self) -> bool:

@@ -1,7 +1,6 @@
 """Threads that were given the same task, each in a worktree of its own."""
 
 import asyncio
-import time
 
 from linkcode_tui.agents.base import Variables
 from linkcode_tui.model.errors import LinkCodeError
@@ -68,9 +67,7 @@ class Races(Observer):
                 state.update(check=("failed" if status else "passed") if has_verdict else None)
 
     async def _result(self, thread: Thread) -> RaceResult:
-        steps = self._manager.session(thread.id).state.checkpoints.steps
-        running = time.time() - thread.turn_started_at if thread.turn_started_at else 0
-        seconds = running + sum(it.ended_at - it.started_at for it in steps if it.ended_at)
+        seconds = self._manager.session(thread.id).state.running_seconds
         result = RaceResult(thread_id=thread.id, seconds=seconds)
         try:
             if not thread.worktree:

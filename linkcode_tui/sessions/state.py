@@ -32,11 +32,20 @@ class ThreadState:
         self.process: ProcessState = "absent"
         self.in_turn = False
         self.history_named = asyncio.Event()
+        self._running_since: float | None = None
+
+    @property
+    def running_seconds(self) -> float:
+        so_far = time.monotonic() - self._running_since if self._running_since else 0
+        return self.thread.running_seconds + so_far
 
     def update(self, **changes: Any) -> None:
         requests = self.requests.pending
         status = status_of(self.process, in_turn=self.in_turn, pending_requests=len(requests))
         thread = self.thread.but(status=status, requests=requests, **changes)
+        if status != self.thread.status:
+            thread = thread.but(running_seconds=self.running_seconds)
+            self._running_since = time.monotonic() if status == "running" else None
         if requests and not self.thread.requests:  # a settled thread must not ask unseen
             thread = thread.but(settled=False)
         if thread != self.thread and thread.id in self._records.threads:

@@ -75,12 +75,12 @@ class Worktrees:
 
     async def inspect(self, worktree: Worktree, but_for: str | None = None) -> Leftover:
         losses = await asyncio.to_thread(worktrees.losses, worktree)
-        users = [
-            thread.title or "a new task"
+        users = {
+            thread.id: thread.title or "a new task"
             for thread in self._records.threads.values()
             if thread.id != but_for and f"{thread.directory}/".startswith(f"{worktree.path}/")
-        ]
-        return Leftover(worktree=worktree, losses=tuple(losses), threads=tuple(users))
+        }
+        return Leftover(worktree=worktree, losses=tuple(losses), threads=users)
 
     async def remove(self, path: str, accepted_losses: Sequence[str]) -> str:
         """Only if nothing would be lost that the user has not seen. Returns what was done."""
@@ -90,7 +90,7 @@ class Worktrees:
                 raise LinkCodeError(f"{path} is not one of LinkCode's worktrees.", hint)
             found = await self.inspect(worktree)
             if found.threads:
-                cause = f"it is used by {', '.join(found.threads)}."
+                cause = f"it is used by {', '.join(found.threads.values())}."
                 raise LinkCodeError(
                     f"Kept the worktree of {worktree.branch}: {cause}", "Close that first."
                 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -104,6 +105,7 @@ class Keymap:
     def __init__(self, overrides: Mapping[str, str] | None = None) -> None:
         """`overrides` gives space-separated keys by command id, as `[keys]` does."""
         overrides = overrides or {}
+        self._taken_by_tmux = "ctrl+b" if "TMUX" in os.environ else None
         self.unknown_ids = [id for id in overrides if id not in COMMANDS]
         self.keys = {
             id: tuple(map(_normal, overrides[id].split())) if id in overrides else declared.keys
@@ -135,7 +137,8 @@ class Keymap:
         return [rival for key in self.keys[command.id] for rival in self.rivals(command, key)]
 
     def label(self, command_id: str) -> str:
-        return next(map(key_label, self.keys[command_id]), "")
+        keys = sorted(self.keys[command_id], key=lambda key: key == self._taken_by_tmux)
+        return next(map(key_label, keys), "")
 
 
 def _are_paired(one: Command, other: Command, key: str) -> bool:

@@ -95,7 +95,7 @@ class Notices(Feature):
             left = [Segment("!", look.urgent), Segment(f" {one_line(words)}", look.warning)]
             yield left, key_hint(window, "request.next", "Answer")
         if ref.thread.rewinds:
-            yield [Segment("Rewound.", look.accent)], key_hint(window, "rewind.undo", "Undo")
+            yield [Segment("Rewound.", look.accent)], key_hint(window, "branch.menu", "Undo")
         if overlaps := ref.thread.overlaps:
             other = ref.link.threads.get(overlaps[0].thread_id)
             told = overlaps[0].told(f"“{other.title}”" if other else "another thread")
@@ -104,7 +104,7 @@ class Notices(Feature):
         if rivals := _rivals(ref):
             check = f"  Check {ref.thread.check}." if ref.thread.check else ""
             left = [Segment(f"In a race with {plural(rivals, 'other')}.{check}", look.muted)]
-            yield left, key_hint(window, "race.compare", "Compare")
+            yield left, key_hint(window, "branch.menu", "Compare")
         for text in window.outbox.sending_to(ref)[:1]:
             yield [Segment("Sending  ", look.muted), Segment(one_line(text), look.text)], ()
         queue = ref.thread.queue

@@ -14,7 +14,7 @@ async def test_ten_background_starts_get_ten_worktrees_from_the_chosen_base(mach
     git(shop, "commit", "-qm", "Later", "--allow-empty")
     machine.configure(acp=ACP_AGENT)
     async with opened(machine, agent="acp") as ui:
-        await ui.press("f11")
+        await ui.press("ctrl+b")
         await ui.pick("release")
         await ui.press(*[*"hello", "ctrl+s"] * 10)
         listed = lambda: [ref.thread for ref in ui.app.window.threads()]  # noqa: E731
@@ -39,7 +39,7 @@ async def test_a_task_that_cannot_have_a_worktree_keeps_its_prompt(machine):
 
 async def test_a_review_is_live_and_its_comments_become_one_message(ui, machine, shop, model):
     bare = with_remote(machine)
-    await ui.press("f11", "enter")
+    await ui.press("ctrl+b", "enter")
     await ui.switch_to("Policy: Bypass permissions")
     await ui.turn("bash: echo two > a.txt; echo [b]new > c.txt")
     await ui.shows("linkcode/bash-echo-two", "2 files changed")
@@ -74,7 +74,7 @@ async def test_a_review_is_live_and_its_comments_become_one_message(ui, machine,
     await ui.press("escape")
     git(place := ui.thread.directory, "commit", "-qm", "More", "--allow-empty")
     await ui.shows("↑1")
-    await ui.press("f11")
+    await ui.press("ctrl+b")
     await ui.pick("New thread in this")
     await ui.until(lambda: ui.thread.is_draft)
     await ui.turn("say: hi")
@@ -91,8 +91,8 @@ async def test_rewinding_previews_returns_the_prompt_and_can_be_undone(ui, shop)
     await ui.answer(2, "D copy.txt")
     await ui.until(lambda: ui.draft.startswith("bash:") and "finished" not in ui.text)
     assert "Rewound" in ui.text and not git(shop, "status", "--short")
-    await ui.press("alt+u")
-    await ui.shows("finished")
+    await ui.press("ctrl+b", "enter")
+    await ui.until(lambda: "finished" in ui.text and not ui.draft)
     assert (shop / "copy.txt").read_text() == "two\n"
 
 
@@ -112,7 +112,10 @@ async def test_a_race_is_started_compared_and_cleaned_up(machine, shop):
         await ui.answer(1, "ignored checked.log", "keep the worktree")
         await ui.until(lambda: ui.thread.is_draft)
         await ui.run("Clean up")
-        await ui.shows("in use by hello")
+        await ui.pick("holds")
+        await ui.answer(1, "ignored checked.log", "closes the settled thread")
+        await ui.until(lambda: ui.text.count("holds ignored") == 1)
         await ui.pick("holds")
         await ui.answer(1, "ignored checked.log")
-        await ui.shows("Removed the worktree")
+        await ui.shows("There is no worktree")
+        assert len(git(shop, "worktree", "list").splitlines()) == 1

@@ -64,6 +64,13 @@ class _EntrantPicker(Picker[_Entrant]):
         self.update_entries(self._entries())
 
 
+def _policy_for(agent: str, draft: ThreadRef) -> str | None:
+    """The draft's, so that all race alike. Bypass was chosen for one agent only."""
+    policy, info = draft.thread.chosen.policy, draft.link.agent(agent)
+    is_offered = info and any(offer.id == policy for offer in info.catalog.policy)
+    return policy if agent == draft.thread.agent or (is_offered and policy != "bypass") else None
+
+
 @thread_command(
     "race.start",
     "Race this task",
@@ -81,7 +88,7 @@ async def start_race(window: Window, ref: ThreadRef) -> None:
     window.show_progress("Starting the race…")
     try:
         for agent, model in picker.ticked:
-            flags = Selection(model=model)
+            flags = Selection(model=model, policy=_policy_for(agent, ref))
             draft = await environment.create_draft(ref.thread.directory, agent, ref.id, flags)
             entrants.append(entrant := ThreadRef(ref.link, draft))
             await environment.enter_race(draft.id, race_id, ref.thread.base_branch)
@@ -103,7 +110,6 @@ async def start_race(window: Window, ref: ThreadRef) -> None:
 @thread_command(
     "race.compare",
     "Compare the race",
-    "alt+c",
     needs="race_results",
     unavailable=lambda ref: None if ref.thread.race_id else "It is not in a race.",
 )

@@ -1,5 +1,7 @@
 """Rewinding to an earlier message, and undoing that."""
 
+from functools import partial
+
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.rewinding import Files, RewindPreview
 from linkcode_tui.model.text import exact_path, joined_lines, one_line, plural
@@ -15,6 +17,11 @@ from linkcode_tui.ui.window import Window
 
 def _cannot_rewind(ref: ThreadRef) -> str | None:
     return "The thread is at work. Interrupt it first." if ref.thread.at_work else not_begun(ref)
+
+
+def _without(prompt: str, typed: str) -> str:
+    """The prompt that a rewind put in the composer, unless it has been edited."""
+    return "" if typed == prompt else typed
 
 
 def _summary(preview: RewindPreview) -> list[Block]:
@@ -90,10 +97,13 @@ async def rewind(window: Window, ref: ThreadRef) -> None:
 @thread_command(
     "rewind.undo",
     "Undo rewind",
-    "alt+u",
     needs="undo_rewind",
     unavailable=lambda ref: _cannot_rewind(ref) if ref.thread.rewinds else "Nothing was rewound.",
 )
 async def undo(window: Window, ref: ThreadRef) -> None:
-    if kept := await ref.environment.undo_rewind(ref.id):
+    start = ref.thread.rewinds[-1].start
+    kept = await ref.environment.undo_rewind(ref.id)
+    for prompt in (await ref.environment.items(ref.id, start, start + 1)).values():
+        window.drafts.change(ref, partial(_without, prompt.text))
+    if kept:
         window.warn(one_line("; ".join(f"{path} stays: {why}" for path, why in kept.items())))

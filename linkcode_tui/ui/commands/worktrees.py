@@ -16,9 +16,10 @@ from linkcode_tui.ui.routing import run_command
 from linkcode_tui.ui.transcript.blocks import Plain
 from linkcode_tui.ui.window import Window
 
+# The first two are seldom available, and then what the user most likely wants.
 _MENU = (
-    *("review.open", "thread.new_in_worktree", "git.commit", "git.push", "git.pull_request"),
-    *("rewind.choose", "rewind.undo", "race.compare", "worktrees.clean"),
+    *("rewind.undo", "race.compare", "review.open", "thread.new_in_worktree", "git.commit"),
+    *("git.push", "git.pull_request", "rewind.choose", "worktrees.clean"),
 )
 
 
@@ -31,7 +32,7 @@ def _is_placed(ref: ThreadRef) -> str | None:
 @thread_command(
     "draft.mode",
     "Choose a new worktree or the current checkout",
-    "f11 alt+w",
+    "ctrl+b f11",
     needs="choose_mode",
     unavailable=_is_placed,
 )
@@ -51,7 +52,7 @@ async def choose_mode(window: Window, ref: ThreadRef) -> None:
         await window.catch_up()
 
 
-@thread_command("branch.menu", "Branch", "f11 alt+w", needs="changeset", unavailable=not_begun)
+@thread_command("branch.menu", "Branch", "ctrl+b f11", needs="changeset", unavailable=not_begun)
 async def branch_menu(window: Window, ref: ThreadRef) -> None:
     commands = [COMMANDS[id] for id in _MENU if COMMANDS[id].unavailable(window) is None]
     entries = [Entry(found, found.title, note=window.keymap.label(found.id)) for found in commands]
@@ -70,10 +71,26 @@ async def new_in_worktree(window: Window, ref: ThreadRef) -> None:
 
 
 async def _remove(window: Window, link: Link, found: Leftover) -> None:
-    blocks = [Plain(link.short(found.worktree.path), "muted"), *leftover_blocks(found)]
+    blocks = [
+        Plain(link.short(found.worktree.path), "muted"),
+        *leftover_blocks(found.but(threads={})),
+    ]
+    blocks += [
+        Plain(f"This closes the settled thread “{it}”.", "warning") for it in found.threads.values()
+    ]
     action = "Remove it, and lose that" if found.losses else "Remove it"
     if await confirm(window, "Remove this worktree?", blocks, action):
-        window.say(await link.environment.remove_worktree(found.worktree.path, list(found.losses)))
+        told = [await link.environment.close(thread_id) for thread_id in found.threads]
+        if found.losses or not told:  # or else closing has removed it
+            told.append(
+                await link.environment.remove_worktree(found.worktree.path, list(found.losses))
+            )
+        window.say(told[-1] or "")
+
+
+def _active_user(link: Link, found: Leftover) -> str | None:
+    settled = {id for id in found.threads if id in link.threads and link.threads[id].settled}
+    return next((title for id, title in found.threads.items() if id not in settled), None)
 
 
 async def _remove_spare(window: Window, spare: list[tuple[Link, Leftover]]) -> None:
@@ -89,7 +106,7 @@ def _entry(window: Window, link: Link, found: Leftover) -> Action:
         found.worktree.branch,
         f"holds {found.losses[0]}{more}" if found.losses else "holds nothing",
         f"{link.name} {found.worktree.workspace.rpartition('/')[2]}",
-        f"in use by {found.threads[0]}" if found.threads else None,
+        f"in use by {user}" if (user := _active_user(link, found)) else None,
     )
 
 
@@ -110,7 +127,7 @@ async def clean_up(window: Window) -> None:
                 f"There is no worktree. {window.keymap.label('draft.mode')} gives a task one."
             )
             return
-        found.sort(key=lambda pair: bool(pair[1].threads))
+        found.sort(key=lambda pair: bool(_active_user(*pair)))
         actions = [_entry(window, *pair) for pair in found]
         if spare := [pair for pair in found if pair[1].is_spare]:
             label = f"Remove {plural(len(spare), 'worktree')} with nothing to lose"

@@ -48,7 +48,7 @@ def file_blocks(files: Sequence[ChangedFile], most: int = MOST_LISTED) -> list[B
 def leftover_blocks(leftover: Leftover) -> list[Block]:
     name = f"The worktree of {leftover.worktree.branch}"
     if leftover.threads:
-        return [Plain(f"{name} is used by {', '.join(leftover.threads)}.")]
+        return [Plain(f"{name} is used by {', '.join(leftover.threads.values())}.")]
     if not leftover.losses:
         return [Plain(f"{name} holds nothing that is not elsewhere too.")]
     losses = (Plain(exact_path(loss), lead="  - ") for loss in leftover.losses)

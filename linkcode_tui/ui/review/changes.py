@@ -21,7 +21,7 @@ from linkcode_tui.ui.link import ThreadRef
 from linkcode_tui.ui.painted import RowList
 from linkcode_tui.ui.review.blocks import file_row
 from linkcode_tui.ui.review.comments import Comments
-from linkcode_tui.ui.review.diff_view import DiffView
+from linkcode_tui.ui.review.diff_view import WHOLE_FILE, DiffView
 from linkcode_tui.ui.review.screen import FullScreen
 from linkcode_tui.ui.screen import WIDE_COLUMNS
 from linkcode_tui.ui.transcript.blocks import Plain
@@ -29,6 +29,7 @@ from linkcode_tui.ui.transcript.items import verbatim
 from linkcode_tui.ui.window import Window
 
 NARROW_FILE_ROWS = 4
+SPLIT_BESIDE_COLUMNS = 190
 _SCOPES: dict[Scope, str] = {"thread": "Whole thread", "uncommitted": "Uncommitted changes"}
 _KEYS = {
     "↑ ↓ j k": "Move by a line",
@@ -91,7 +92,8 @@ class ReviewScreen(FullScreen[None]):
         yield self.footer
 
     def fit(self, width: int, height: int) -> None:
-        self.set_class(is_wide := width >= WIDE_COLUMNS, "-beside")
+        needed = SPLIT_BESIDE_COLUMNS if self._view.is_split else WIDE_COLUMNS
+        self.set_class(is_wide := width >= needed, "-beside")
         self._files.display = bool(self._files.count)
         rows = min(self._files.count, NARROW_FILE_ROWS, max(1, height // 5))
         self._files.styles.height = "100%" if is_wide else rows + 1
@@ -144,6 +146,7 @@ class ReviewScreen(FullScreen[None]):
                 self._go_to_file(file + (1 if key in ("right", "l", "tab") else -1))
             case "s":
                 view.toggle_split()
+                self.refit()
                 self.footer.redraw()
             case _ if work := {
                 "c": self._comment,
@@ -198,9 +201,11 @@ class ReviewScreen(FullScreen[None]):
         return comment.text if comment else None
 
     async def _comment(self) -> None:
-        if (file := self._in_view) is None or (line := self._view.line) is None:
+        if (file := self._in_view) is None:
             return
-        title, before = f"Comment on {file.path}:{line.number}", self._comment_on(line) or ""
+        line = self._view.line or WHOLE_FILE
+        title = f"Comment on {file.path}" + f":{line.number}" * bool(line.number)
+        before = self._comment_on(line) or ""
         prompt = TextPrompt(self.window, title, before, note=one_line(line.text, 200))
         if (text := await prompt.show()) is not None:
             try:

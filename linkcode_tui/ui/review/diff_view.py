@@ -9,15 +9,17 @@ from textual.strip import Strip
 
 from linkcode_tui.model.diffs import Line, numbered, side_by_side
 from linkcode_tui.model.items import FileDiff
-from linkcode_tui.ui.lines import Runs, hang, wrap
+from linkcode_tui.ui.lines import Runs, hang
 from linkcode_tui.ui.painted import Painted
 from linkcode_tui.ui.review.columns import beside
 from linkcode_tui.ui.transcript.blocks import Plain, diff_rows
-from linkcode_tui.ui.transcript.code import displayable, highlight, language_of
+from linkcode_tui.ui.transcript.code import highlight, language_of
 from linkcode_tui.ui.transcript.markdown import Rows
 
 COLOURED_TOGETHER = 60
 LONGEST_LINE = 4_000
+WHOLE_FILE = Line(0, 0, " ", "")
+"""What a comment is on when no line is under the cursor."""
 
 Row = tuple[Line | None, ...]
 """One line, or the old and the new side."""
@@ -100,6 +102,7 @@ class DiffView(Painted):
 
     def draw(self, width: int, height: int) -> list[Strip]:
         note = Plain(self._note, "muted", " ").rows(width, self.look) if self._note else []
+        note += self._comment_rows(WHOLE_FILE, width)
         room = height - len(note)
         self._scroll_to_cursor(width, room)
         rows = (
@@ -147,12 +150,16 @@ class DiffView(Painted):
             lead, code = f"{number:{self._number_width}}", self._code(index, side)
             columns.append(diff_rows(lead, line.sign, code, each, look) if line else [])
         rows = beside(columns, each, Segment("│", look.border), look.text)
-        for text in filter(None, map(self.comment_on, dict.fromkeys(filter(None, sides)))):
-            lead_in = [Segment(" " * (self._number_width + 1) + "┃ ", look.warning)]
-            said = wrap([Segment(displayable(text), look.warning)], width - self._number_width - 4)
-            rows += hang(said, lead_in, lead_in)
+        for line in dict.fromkeys(filter(None, sides)):
+            rows += self._comment_rows(line, width) if line.sign != "@" else ()
         if len(rows) > most > 1:
             rows[most - 1 :] = [[Segment("… the line is too long to show whole", look.muted)]]
         is_current = index == self.cursor
         mark = Segment(">" if is_current else " ", look.accent + look.strong.without_color)
         return hang(rows, [mark])
+
+    def _comment_rows(self, line: Line, width: int) -> Rows:
+        if (text := self.comment_on(line)) is None:
+            return []
+        lead = " " * (self._number_width + 1) + "┃ "
+        return Plain(text, "warning", lead, "warning", repeat_lead=True).rows(width - 1, self.look)

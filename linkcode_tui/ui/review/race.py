@@ -1,5 +1,6 @@
 """The entrants of a race, side by side."""
 
+import time
 from collections.abc import Iterable
 
 from textual.widget import Widget
@@ -20,6 +21,7 @@ from linkcode_tui.ui.window import Window
 
 NARROWEST_COLUMN = 36
 LISTED_FILES = 8
+RELOAD_SECONDS = 2
 
 
 def _name(ref: ThreadRef) -> str:
@@ -64,7 +66,9 @@ class RaceScreen(FullScreen[None]):
 
     def version(self) -> object:
         race_id = self._chosen.thread.race_id
-        return [thread for thread in self._link.threads.values() if thread.race_id == race_id]
+        threads = [thread for thread in self._link.threads.values() if thread.race_id == race_id]
+        is_running = any(thread.status == "running" for thread in threads)
+        return threads, is_running and time.monotonic() // RELOAD_SECONDS
 
     async def load(self) -> None:
         results, threads = (

@@ -140,7 +140,7 @@ class DiffLines(Block):
 def diff_rows(number: str, sign: str, code: Runs, width: int, look: Look) -> Rows:
     """One line of a diff."""
     if sign == "@":
-        return [[Segment("⋮".rjust(len(number)), look.muted)]]
+        return [[Segment("…".rjust(len(number)), look.muted)]]
     colours = {"+": (look.good, look.added), "-": (look.bad, look.removed)}
     colour, tint = colours.get(sign, (look.muted, Style()))
     lead = [Segment(f"{number} {sign} ", colour)]
