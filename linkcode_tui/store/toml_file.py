@@ -66,12 +66,17 @@ def with_value(text: str, keys: Sequence[str], value: object) -> str:
     # Without a final newline, an addition could land on the last line.
     document = tomlkit.parse(text and text.removesuffix("\n") + "\n")
     table: Any = document
+    # A [section] placed among dotted keys would take in the lines below it.
+    is_inline = any(key and key.key == keys[0] and key.is_dotted() for key, _ in document.body)
     for key in keys[:-1]:
-        is_inline = isinstance(table, tomlkit.items.InlineTable)
         section = tomlkit.table(is_super_table=isinstance(value, dict))
         table = table.setdefault(key, tomlkit.inline_table() if is_inline else section)
+        is_inline = is_inline or isinstance(table, tomlkit.items.InlineTable)
     if value is None:
         table.pop(keys[-1], None)
+    elif is_inline and isinstance(value, dict):
+        (inline := tomlkit.inline_table()).update(value)
+        table[keys[-1]] = inline
     else:
         table[keys[-1]] = value
     changed = tomlkit.dumps(document)

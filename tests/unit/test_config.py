@@ -23,8 +23,11 @@ def file(tmp_path):
         CLEAN.rstrip(),
         CLEAN.replace(" = ", "\t=\t").replace("\n", " \n  ").replace('"', "'"),
         '# Mine\ntheme = "light"\nagents.mine.command = [\n  "run",  # this\n  "it",\n]',
+        '# Mine\nagents.mine.command = ["run", "it"]\nkeys."thread.new" = "f3"\ntheme = "light"',
+        '# Mine\ntheme = "light"\n[agents]\nmine.command = ["run", "it"]\n',
         '# Mine\ntheme = "light"\nagents = { mine = { command = ["run", "it"] } }',
     ],
+    ids=itertools.count(),
 )
 def test_a_file_as_people_save_it_reads_and_edits_like_a_clean_one(file, text):
     file.write_bytes(text.encode())
