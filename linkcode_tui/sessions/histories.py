@@ -16,6 +16,7 @@ from linkcode_tui.model.threads import Thread
 from linkcode_tui.sessions.manager import Manager
 from linkcode_tui.sessions.replays import IntoPreview, IntoThread
 from linkcode_tui.sessions.session import Session
+from linkcode_tui.wire.tasks import Cancellation
 
 FILE_TRIES = 6
 
@@ -144,7 +145,9 @@ class Histories:
                 return
             watchfiles = await asyncio.to_thread(importlib.import_module, "watchfiles")
             # The timeout covers a change made while the watch was being set up.
-            async for _ in watchfiles.awatch(file, step=200, debounce=600, yield_on_timeout=True):
+            async for _ in watchfiles.awatch(
+                file, step=200, debounce=600, yield_on_timeout=True, stop_event=Cancellation()
+            ):
                 await asyncio.shield(self.catch_up(session, variables))
 
     async def _replay(self, session: Session, entry: HistoryEntry, variables: Variables) -> bool:

@@ -29,3 +29,13 @@ class Tasks:
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):
             log.error("A background task failed", exc_info=error)
+
+
+class Cancellation:
+    """Tells a worker thread that the current task, which waits for it, has been cancelled."""
+
+    def __init__(self) -> None:
+        self._task = asyncio.current_task()
+
+    def is_set(self) -> bool:
+        return bool(self._task and self._task.cancelling())
