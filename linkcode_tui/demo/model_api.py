@@ -34,6 +34,8 @@ class Reply:
     status: int = 200
     pause: Callable[[], object] = lambda: None
     """Called after each streamed word."""
+    error: str = ""
+    stop_reason: str = "end_turn"
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def _message(model: str, reply: Reply) -> Json:
             {"id": f"toolu_{uuid.uuid4().hex}", **block} if block["type"] == "tool_use" else block
             for block in reply.blocks
         ],
-        "stop_reason": "tool_use" if calls_tool else "end_turn",
+        "stop_reason": "tool_use" if calls_tool else reply.stop_reason,
         "usage": {"input_tokens": 18_000, "output_tokens": 200},
     }
 
@@ -158,7 +160,7 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.script(_exchange(body, self.headers["x-api-key"]))
         message = _message(body["model"], reply)
         if reply.status != 200:
-            error = {"type": "api_error", "message": f"Scripted {reply.status}"}
+            error = {"type": "api_error", "message": reply.error or f"Scripted {reply.status}"}
             self._send_json(reply.status, {"type": "error", "error": error})
         elif not body.get("stream"):
             self._send_json(200, message)
