@@ -108,6 +108,7 @@ def within(task_id: str | None, event: TextDelta | ItemReported) -> Event:
 
 SIGN_IN_HINT = "Choose Sign in from the palette, or paste an API key in Settings → Agents."
 LIMIT_HINT = "Wait for the limit to reset, or choose Continue with another agent in the palette."
+CUT_SHORT = TurnEnded("failed", "The reply reached the model's length limit.", "Ask it to go on.")
 
 
 def failure(agent: str, message: str, status: int | None) -> TurnEnded:

@@ -63,7 +63,8 @@ class Peer:
     def abandon(self, call_id: object) -> None:
         """Stop working on a request that the other end no longer needs answered."""
         if task := self._answering.pop(str(call_id), None):
-            task.cancel()
+            # Once it has begun, so that it can still say that it was cancelled.
+            asyncio.get_running_loop().call_soon(task.cancel)
 
     async def run(self, messages: AsyncIterator[Json]) -> None:
         """Serve until the other end goes away, then fail the calls that still wait."""
@@ -86,7 +87,8 @@ class Peer:
                 answering = self._answer(call_id, method, message.get("params") or {})
                 self._answering[str(call_id)] = self.handlers.start(answering)
             case {"method": str(method)}:
-                self._on_notification(method, message.get("params") or {})
+                parameters = message.get("params")
+                self._on_notification(method, parameters if isinstance(parameters, dict) else {})
             case {"id": int(call_id)} if (reply := self._calls.get(call_id)) and not reply.done():
                 if (error := message.get("error")) is not None:
                     error = error if isinstance(error, dict) else {"message": error}

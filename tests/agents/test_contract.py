@@ -4,6 +4,7 @@ import pytest
 
 from linkcode_tui.demo.model_api import Reply
 from tests.support.agents import PNG
+from tests.support.hosts import hosted
 from tests.support.waiting import is_gone, until
 
 KEY = "sk-ant-made-up-0123456789"
@@ -247,3 +248,16 @@ async def test_a_thread_whose_directory_is_gone_reads_and_asks_where_to_go_on(ui
     await ui.shows("~/gone does not exist. Go on in which directory?")
     await ui.pick("moved")
     await ui.shows("I recall say: before", "~/moved")
+
+
+async def test_an_interrupt_that_comes_at_once_is_not_lost(machine, agent):
+    async with hosted(machine) as client:
+        host = client.environment
+        thread = await host.create_draft(str(machine.project), agent.name)
+        await host.start(thread.id)
+        for _ in range(5):
+            await client.send("hold: it", thread)
+            await host.interrupt(thread.id)
+            assert (await client.until(thread, lambda it: not it.at_work)).interrupted
+        thread = await client.turn("say: next", thread)
+        assert (thread.status, thread.interrupted, thread.error) == ("idle", False, None)

@@ -7,7 +7,7 @@ from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import Message
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.store.database import Database
-from tests.faults.hosts import hosted
+from tests.support.hosts import hosted
 from tests.support.ui import opened
 
 PAGE = 4096

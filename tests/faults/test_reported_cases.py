@@ -11,9 +11,9 @@ from linkcode_tui.agents.claude.history import ClaudeHistory
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.requests import Answer
 from linkcode_tui.sessions import pull_requests
-from tests.faults.hosts import hosted
 from tests.support.agents import Claude
 from tests.support.github import GitHub
+from tests.support.hosts import hosted
 
 
 async def test_a_question_expires_with_its_agent(machine, model):

@@ -10,8 +10,8 @@ import pytest
 from linkcode_tui.demo.model_api import text, tool
 from linkcode_tui.model.requests import Answer
 from linkcode_tui.wire.redaction import HARMLESS_START, StreamRedactor, keep_secret
-from tests.faults.hosts import hosted
 from tests.support.agents import Claude
+from tests.support.hosts import hosted
 from tests.support.machine import ACP_AGENT, LINKCODE
 
 KEY = "sk-ant-made-up-Zq7Xw9Vb3Nm5Lk1J"

@@ -8,7 +8,7 @@ import pytest
 from linkcode_tui.agents.claude.adapter import bundled_program
 from linkcode_tui.sessions import launcher, lifecycle
 from linkcode_tui.wire.lines import read_messages
-from tests.faults.hosts import hosted
+from tests.support.hosts import hosted
 from tests.support.machine import ACP_AGENT
 
 

@@ -11,7 +11,7 @@ from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.store.config_file import save_setting
 from linkcode_tui.store.database import Database
 from linkcode_tui.store.secrets import save_api_key
-from tests.faults.hosts import hosted
+from tests.support.hosts import hosted
 from tests.support.machine import LINKCODE
 from tests.support.waiting import PATIENCE, is_gone, require, until
 

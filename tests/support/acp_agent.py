@@ -119,6 +119,11 @@ def turn(prompt):
             subprocess.run(rest, shell=True, stdin=subprocess.DEVNULL, capture_output=True)
         case "everywhere":
             put_everywhere(json.loads(rest))
+        case "withdraw":
+            params = {"sessionId": SESSION, "toolCall": {"toolCallId": "x"}, "options": []}
+            send(id="regretted", method="session/request_permission", params=params)
+            send(method="$/cancel_request", params={"requestId": "regretted"})
+            say(json.loads(sys.stdin.readline())["result"]["outcome"]["outcome"])
         case "crash":
             sys.exit("out of cheese")
     return {"stopReason": "end_turn"}
@@ -128,8 +133,22 @@ for line in iter(sys.stdin.readline, ""):
     message = json.loads(line)
     params, result = message.get("params"), {}
     match message.get("method"):
+        case "session/prompt" | "session/load" | "session/resume" if os.path.exists("error-code"):
+            with open("error-code") as code:
+                send(id=message["id"], error={"code": int(code.read()), "message": "Not now"})
+            continue
+        case "initialize" if "--resuming" in sys.argv:
+            capabilities = {"sessionCapabilities": {"resume": {}, "list": {}}}
+            result = {"protocolVersion": 1, "agentCapabilities": capabilities}
+        case "session/resume":
+            result = session()
+        case "session/list" if "--resuming" in sys.argv:
+            page = int(params.get("cursor", 0))
+            result = {"sessions": [{"sessionId": f"page-{page}", "cwd": "/"}]}
+            result["nextCursor"] = str(page + 1) if page < 2 else None
         case "initialize":
             capabilities = {"loadSession": "--forgetful" not in sys.argv}
+            capabilities["sessionCapabilities"] = {"list": None, "resume": None}
             result = {"protocolVersion": 1, "agentCapabilities": capabilities}
         case "session/new":
             result = session()

@@ -29,10 +29,13 @@ from linkcode_tui.wire.tasks import Tasks
 
 PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000
+QUOTA_EXCEEDED = -32003
+OVERLOADED = -32004
+REQUEST_CANCELLED = -32800
 
 _CANCELLED = {"outcome": {"outcome": "cancelled"}}
 _EARLY_ENDS = {
-    "max_tokens": "The reply reached the model's length limit.",
+    "max_tokens": events.CUT_SHORT.message,
     "max_turn_requests": "The turn reached the agent's limit on model requests.",
     "refusal": "The model declined to continue.",
 }
@@ -68,9 +71,9 @@ class AcpConnection:
     async def list_sessions(self) -> list[Json]:
         sessions: list[Json] = []
         async with self._explained():
-            capabilities = await self._initialize()
+            await self._initialize()
             page: Json = {}
-            while "list" in (capabilities.get("sessionCapabilities") or {}):
+            while self._supports("list"):
                 reply = await self._peer.call("session/list", page)
                 sessions += reply["sessions"]
                 if not reply.get("nextCursor"):
@@ -95,6 +98,10 @@ class AcpConnection:
         self._capabilities = agent.get("agentCapabilities") or {}
         return self._capabilities
 
+    def _supports(self, feature: str) -> bool:
+        """An empty object means yes, and null means no."""
+        return (self._capabilities.get("sessionCapabilities") or {}).get(feature) is not None
+
     @contextlib.asynccontextmanager
     async def _explained(self) -> AsyncIterator[None]:
         try:
@@ -109,15 +116,18 @@ class AcpConnection:
             [{"name": SERVER, "command": tools[0], "args": tools[1:], "env": []}] if tools else []
         )
         place = {"cwd": self._launch.directory, "mcpServers": servers}
+        can_load = capabilities.get("loadSession")
         if (history_id := self._launch.history_id) is None:
             state = await self._peer.call("session/new", place)
-        elif not capabilities.get("loadSession"):
+        elif not can_load and not self._supports("resume"):
             raise HistoryMissing(f"{self._label} cannot resume a conversation.")
         else:
+            method = "session/load" if can_load else "session/resume"
             try:
-                state = await self._peer.call("session/load", {**place, "sessionId": history_id})
+                state = await self._peer.call(method, {**place, "sessionId": history_id})
             except RpcError as error:
-                if error.code == AUTH_REQUIRED:
+                # Agents give a missing session various codes, but these pass.
+                if error.code in (AUTH_REQUIRED, QUOTA_EXCEEDED, OVERLOADED):
                     raise
                 raise HistoryMissing(f"{self._label} cannot load this one: {error}.") from error
         self._options.read(state or {})
@@ -176,7 +186,8 @@ class AcpConnection:
                 case _:
                     ending = events.TurnEnded("completed")
         except RpcError as error:
-            ending = self._failure(error)
+            is_cancelled = error.code == REQUEST_CANCELLED
+            ending = events.TurnEnded("interrupted") if is_cancelled else self._failure(error)
         except Disconnected:
             return  # The manager reports how the process ended.
         self._calls.clear()
@@ -189,9 +200,13 @@ class AcpConnection:
         )
         if error.code == AUTH_REQUIRED:
             return events.TurnEnded("signed_out", message, "Sign in with the agent's own command.")
+        if error.code == QUOTA_EXCEEDED:
+            return events.TurnEnded("limit", message, events.LIMIT_HINT)
         return events.TurnEnded("failed", message)
 
     def _notified(self, method: str, parameters: Json) -> None:
+        if method == "$/cancel_request":
+            self._peer.abandon(parameters.get("requestId"))
         if method != "session/update":
             return
         try:

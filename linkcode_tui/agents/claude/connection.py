@@ -63,6 +63,7 @@ class ClaudeConnection:
         self._key_is_fixed = False
         self._retry_runs = 0
         self._prompts_in_turn = 0
+        self._is_interrupting = False
 
     async def open(self) -> None:
         try:
@@ -100,6 +101,7 @@ class ClaudeConnection:
             yield {"type": "user", "message": {"role": "user", "content": content}}
 
         self._prompts_in_turn += 1
+        self._is_interrupting = False
         await self._client.query(with_images() if prompt.images else prompt.text)
 
     async def title_for(self, conversation: str) -> str:
@@ -114,6 +116,7 @@ class ClaudeConnection:
                 await self._client.stop_task(own_id)
 
     async def interrupt(self) -> None:
+        self._is_interrupting = True
         # A steering message is already in the conversation, so it must still reach the model.
         await self._client.control("interrupt", cancel_queued=self._prompts_in_turn < 2)
 
@@ -164,11 +167,13 @@ class ClaudeConnection:
         match data:
             case {"subtype": "init", "session_id": history_id}:
                 self._report(events.HistoryNamed(history_id))
+                if self._is_interrupting:  # one that comes while it prepares the turn can be lost
+                    self._tasks.start(self._interrupt_again())
             case {"subtype": "session_state_changed", "state": "running"}:
                 self._report(events.TurnStarted())
             case {"subtype": "session_state_changed", "state": "idle"}:
                 ending, self._ending = self._ending, _COMPLETED
-                self._prompts_in_turn = 0
+                self._prompts_in_turn, self._is_interrupting = 0, False
                 self._report(ending)
             case {"subtype": "status", "permissionMode": str(mode)}:
                 self._controls.mode_changed(mode)
@@ -213,6 +218,7 @@ class ClaudeConnection:
         self._ending = events.failure("Claude Code", text, _ERROR_STATUSES.get(error))
 
     def _result(self, result: ResultMessage) -> None:
+        self._is_interrupting = False
         self._report(events.HistoryNamed(result.session_id))
         self._report(events.UsageReported(Usage(cost_usd=result.total_cost_usd)))
         self._tasks.start(self._read_back())
@@ -223,6 +229,11 @@ class ClaudeConnection:
                 self._ending = events.TurnEnded("interrupted")
             else:
                 self._failed("", " ".join(result.errors or [result.result or result.subtype]))
+
+    async def _interrupt_again(self) -> None:
+        with contextlib.suppress(Exception):  # the process may end first
+            if self._is_interrupting:
+                await self.interrupt()
 
     async def _measure_context(self) -> None:
         with contextlib.suppress(Exception):  # the process may end first

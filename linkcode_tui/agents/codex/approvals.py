@@ -49,8 +49,8 @@ class Approvals:
                 allowed = await is_allowed(request.but(access=None), "run")
                 return {"permissions": asked["permissions"] if allowed else {}, "scope": "turn"}
             case "mcpServer/elicitation/request":
-                if (asked.get("requestedSchema") or {}).get("required") or asked.get("url"):
-                    return {"action": "decline"}  # a form or a web page, which we cannot show
+                if (form := asked.get("requestedSchema")) is None or form.get("required"):
+                    return {"action": "decline"}  # we show no forms, web pages or challenges
                 detail = (
                     f"{asked['message']}\n{as_text((asked.get('_meta') or {}).get('tool_params'))}"
                 )

@@ -48,16 +48,18 @@ class CodexConnection:
         self._commands: dict[str, Json] = {}
         self._sending = asyncio.Lock()
         self._refusal: events.TurnEnded | None = None
+        self._is_interrupting = False
 
     async def open(self) -> None:
         launch, call = self._launch, self._peer.call
         await initialize(self._peer)
+        await self._controls.read_configuration(launch.directory)
         if launch.api_key:
             await call("account/login/start", {"type": "apiKey", "apiKey": launch.api_key})
         account = await call("account/read", {})
         if account.get("requiresOpenaiAuth") and not account.get("account"):
             raise LinkCodeError("Codex could not sign in: it has no login.", events.SIGN_IN_HINT)
-        await self._controls.read_configuration(launch.directory)
+        await self._controls.read_models()
         opening = {
             "cwd": launch.directory,
             "model": launch.selection.model,
@@ -98,6 +100,7 @@ class CodexConnection:
         content += [{"type": "image", "url": image.data_url} for image in prompt.images]
         thread = {"threadId": self._thread_id}
         async with self._sending:
+            self._is_interrupting = False
             try:
                 if is_compaction(prompt, "Codex"):
                     await self._peer.call("thread/compact/start", thread)
@@ -110,6 +113,7 @@ class CodexConnection:
 
     async def interrupt(self) -> None:
         async with self._sending:
+            self._is_interrupting = True
             await asyncio.gather(*map(self.stop_task, {self._thread_id, *self._turns}))
 
     async def title_for(self, conversation: str) -> str:
@@ -202,9 +206,14 @@ class CodexConnection:
                 self._turns[data["threadId"]] = data["turn"]["id"]
                 running = events.TaskChanged(task_id or "", "running", in_background=True)
                 self._report(running if task_id else events.TurnStarted())
+                if self._is_interrupting:  # which Codex refuses until the turn has started
+                    self._tasks.start(self.stop_task(data["threadId"]))
             case "turn/completed":
                 self._turns.pop(data["threadId"], None)
                 self._turn_ended(data["turn"], task_id)
+            case "model/rerouted":
+                text = f"Codex answers with {data['toModel']} instead of {data['fromModel']}."
+                show(events.ItemReported(Notice(text=text), "rerouted"))
             case "serverRequest/resolved":
                 self._peer.abandon(data["requestId"])
 
@@ -222,11 +231,13 @@ class CodexConnection:
     def _turn_ended(self, turn: Json, task_id: str | None) -> None:
         if task_id:
             self._report(events.TaskChanged(task_id, _TASK_ENDS.get(turn["status"], "stopped")))
-        elif refusal := self._refusal:
+            return
+        self._is_interrupting = False
+        if refusal := self._refusal:
             self._refusal = None
             self._report(refusal)
         elif turn["status"] == "failed":
-            self._report(_failure(turn["error"]))
+            self._report(_failure(turn.get("error") or {}))
         else:
             self._report(
                 events.TurnEnded("completed" if turn["status"] == "completed" else "interrupted")
@@ -234,11 +245,14 @@ class CodexConnection:
 
 
 def _failure(error: Json) -> events.TurnEnded:
-    cause, status = error.get("codexErrorInfo"), None
-    if isinstance(cause, dict):
-        status = next(iter(cause.values())).get("httpStatusCode")
-    elif isinstance(cause, str):
-        status = (
-            401 if cause == "unauthorized" else 429 if cause.endswith("LimitExceeded") else None
-        )
-    return events.failure("Codex", error["message"], status)
+    """The set of causes is open, and so is the shape of their details."""
+    status = None
+    match error.get("codexErrorInfo"):
+        case "unauthorized":
+            status = 401
+        case str(cause) if cause.endswith("LimitExceeded"):
+            status = 429
+        case dict(causes):
+            details = (found for found in causes.values() if isinstance(found, dict))
+            status = next(details, {}).get("httpStatusCode")
+    return events.failure("Codex", error.get("message") or "Codex's turn failed.", status)

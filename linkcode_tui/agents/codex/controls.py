@@ -8,10 +8,10 @@ from linkcode_tui.agents.codex.adapter import POLICIES
 from linkcode_tui.agents.codex.server import pages
 from linkcode_tui.agents.events import Configured
 from linkcode_tui.agents.gate import Gate
-from linkcode_tui.model.errors import Rejected
+from linkcode_tui.model.errors import LinkCodeError, Rejected
 from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting, effort_levels
 from linkcode_tui.wire.lines import Json
-from linkcode_tui.wire.rpc import Peer
+from linkcode_tui.wire.rpc import Peer, RpcError
 
 _USUAL_EFFORTS = ("low", "medium", "high", "xhigh")
 
@@ -26,7 +26,14 @@ class Controls:
         self._effort: str | None = None
 
     async def read_configuration(self, directory: str) -> None:
-        self._config = (await self._peer.call("config/read", {"cwd": directory}))["config"]
+        """With a broken file Codex would go on with its defaults: another provider, no limits."""
+        try:
+            self._config = (await self._peer.call("config/read", {"cwd": directory}))["config"]
+        except RpcError as error:
+            message = f"Codex cannot read its configuration: {error}."
+            raise LinkCodeError(message, "Fix that file and send again.") from error
+
+    async def read_models(self) -> None:
         self._models = {
             found["model"]: found async for found in pages(self._peer, "model/list", {})
         }

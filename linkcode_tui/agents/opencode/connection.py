@@ -129,6 +129,7 @@ class OpenCodeConnection:
         if (model := self._chosen.model) is None:
             self._report(events.failure("OpenCode", "it has no provider", 401))
             return
+        self._ending = self._ending if self._is_busy else _COMPLETED
         self._session_id = self._session_id or (await self._server.call("/session", {}))["id"]
         self._report(events.HistoryNamed(self._session_id))
         images = [
@@ -152,7 +153,7 @@ class OpenCodeConnection:
 
     async def interrupt(self) -> None:
         self._ending = events.TurnEnded("interrupted")
-        if self._session_id:
+        if self._is_busy:  # an earlier abort would be lost, or end the turn without a word
             await self.stop_task(self._session_id)
 
     async def title_for(self, conversation: str) -> str:
@@ -240,10 +241,19 @@ class OpenCodeConnection:
             case "permission.replied" if task := self._asks.get(data["requestID"]):
                 task.cancel()  # refusing one request refuses the session's others too
             case "session.error" if not task_id:
-                self._ending = _failure(data["error"])
-                self._is_busy = True  # a failure may come before the session ever is
+                self._failed(_failure(data.get("error") or {}), is_ours=bool(session_id))
+            case "session.compacted" if not task_id and self._ending.outcome == "failed":
+                self._ending = _COMPLETED  # it has recovered from an overflowing context
             case "session.status" if not task_id:
                 self._status(data["status"])
+
+    def _failed(self, ending: events.TurnEnded, *, is_ours: bool) -> None:
+        if not is_ours:  # such as a plugin's or a skill's, which ends no turn
+            self._report(events.ItemReported(Notice(text=ending.message)))
+        elif self._is_busy:
+            self._ending = ending
+        else:  # no idle need follow
+            self._report(ending)
 
     def _ask(self, request_id: str, asking: Coroutine[Any, Any, None]) -> None:
         task = self._asks[request_id] = self._tasks.start(asking)
@@ -252,6 +262,8 @@ class OpenCodeConnection:
     def _message(self, info: Json, task_id: str | None) -> None:
         self._roles[info["id"]] = "summary" if info.get("summary") is True else info["role"]
         self._approvals.agents[info["sessionID"]] = info["agent"]
+        if not task_id and info.get("finish") and self._ending in (_COMPLETED, events.CUT_SHORT):
+            self._ending = events.CUT_SHORT if info["finish"] == "length" else _COMPLETED
         if not task_id and (tokens := (info.get("tokens") or {}).get("total")):
             limit = (self._models.get(self._chosen.model or "", {}).get("limit") or {}).get(
                 "context"
@@ -274,6 +286,8 @@ class OpenCodeConnection:
             text = f"{status['message'].rstrip('.')}. Retry {status['attempt']}."
             self._report(events.ItemReported(Notice(text=text), "retry"))
         elif status["type"] == "busy":
+            if self._ending.outcome == "interrupted" and not self._is_busy:
+                self._tasks.start(self._interrupt_now())
             self._is_busy = True
             self._report(events.TurnStarted())
         elif self._is_busy:  # an abort or a failure is followed by two idles
@@ -283,6 +297,10 @@ class OpenCodeConnection:
                 kept.clear()
             self._report(ending)
             self._tasks.start(self._read_cost())
+
+    async def _interrupt_now(self) -> None:
+        with contextlib.suppress(LinkCodeError):
+            await self.interrupt()
 
     async def _read_cost(self) -> None:
         with contextlib.suppress(LinkCodeError):
@@ -295,8 +313,10 @@ def _model_field(model: str) -> Json:
 
 
 def _failure(error: Json) -> events.TurnEnded:
-    if error["name"] == "MessageAbortedError":
+    if (name := error.get("name", "OpenCode's turn failed.")) == "MessageAbortedError":
         return events.TurnEnded("interrupted")
+    if name == "MessageOutputLengthError":
+        return events.CUT_SHORT
     details = error.get("data") or {}
-    status = 401 if error["name"] == "ProviderAuthError" else details.get("statusCode")
-    return events.failure("OpenCode", details.get("message") or error["name"], status)
+    status = 401 if name == "ProviderAuthError" else details.get("statusCode")
+    return events.failure("OpenCode", details.get("message") or name, status)

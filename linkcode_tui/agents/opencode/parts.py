@@ -6,7 +6,16 @@ from linkcode_tui.agents.events import Event, ItemReported, TaskChanged, within
 from linkcode_tui.agents.opencode.rules import unmarked
 from linkcode_tui.agents.tools import Tool, Toolbox
 from linkcode_tui.model.diffs import diff_from_patch, diff_texts
-from linkcode_tui.model.items import FileDiff, Item, Message, Notice, Todo, TodoList, ToolCall
+from linkcode_tui.model.items import (
+    FileDiff,
+    Item,
+    Message,
+    Notice,
+    Todo,
+    TodoList,
+    TodoStatus,
+    ToolCall,
+)
 from linkcode_tui.model.tasks import TaskStatus
 from linkcode_tui.model.text import path_within, tidy_output
 from linkcode_tui.wire.lines import Json
@@ -25,6 +34,8 @@ TOOLS = {
     "skill": Tool("Skill", "other", "name"),
     "question": Tool("Ask"),
 }
+# OpenCode passes on whatever word the model chose.
+_TODO_STATES: dict[str, TodoStatus] = {"in_progress": "in_progress", "completed": "completed"}
 _TASK_STATES: dict[str, TaskStatus] = {"completed": "done", "error": "failed"}
 
 
@@ -76,9 +87,11 @@ def _item(part: Json, role: str, directory: str) -> Item | None:
             return Notice(kind="compaction", text="Context compacted")
         case {"tool": "todowrite", "state": {"status": "completed", "input": {"todos": todos}}}:
             kept = (todo for todo in todos if todo["status"] != "cancelled")
-            return TodoList(
-                entries=tuple(Todo(text=t["content"], status=t["status"]) for t in kept)
+            entries = (
+                Todo(text=todo["content"], status=_TODO_STATES.get(todo["status"], "pending"))
+                for todo in kept
             )
+            return TodoList(entries=tuple(entries))
         case {"type": "tool", "tool": tool} if tool != "todowrite":
             return _call(part, directory)
     return None

@@ -21,7 +21,7 @@ from linkcode_tui.model.items import Notice
 from linkcode_tui.model.requests import Option, Question
 from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting, effort_levels
 from linkcode_tui.model.threads import Usage
-from linkcode_tui.wire.lines import Json, encode_line
+from linkcode_tui.wire.lines import Json, decode_line, encode_line
 from linkcode_tui.wire.rpc import Peer, RpcError
 from linkcode_tui.wire.tasks import Tasks
 
@@ -69,6 +69,7 @@ class PiConnection:
 
     async def send(self, prompt: Prompt) -> None:
         images = [{"type": "image", "mimeType": kind, "data": data} for kind, data in prompt.images]
+        self._ending = self._ending if self._is_running else _COMPLETED
         try:
             if prompt.text.split()[:1] == [COMPACT.id]:
                 wishes = {"customInstructions": prompt.text.strip().removeprefix(COMPACT.id)}
@@ -78,7 +79,10 @@ class PiConnection:
                 outcome = await self._peer.call("prompt", command)
         except RpcError as error:
             cause = str(error).partition("\n")[0]
-            self._report(events.failure("Pi", cause, 401 if "API key" in cause else None))
+            if self._is_running:  # and the run goes on
+                raise LinkCodeError(f"Pi refused the message: {cause}") from error
+            failure = events.failure("Pi", cause, 401 if "API key" in cause else None)
+            self._report(self._ending if self._ending.outcome == "interrupted" else failure)
             return
         if outcome.get("disposition") == "handled" and not self._is_running:
             self._report(_COMPLETED)  # no run follows
@@ -172,6 +176,9 @@ class PiConnection:
             case {"type": "tool_execution_update", "toolCallId": call_id}:
                 self._transcript.progressed(call_id, event["partialResult"])
             case {"type": "agent_start"}:
+                # An abort that came before this did nothing.
+                if self._ending.outcome == "interrupted" and not self._is_running:
+                    self._tasks.start(self._abort_again())
                 self._is_running = True
                 self._report(events.TurnStarted())
             case {"type": "agent_settled"}:  # `agent_end` may precede a retry
@@ -179,12 +186,16 @@ class PiConnection:
                 self._report(ending)
                 self._tasks.start(self._read_usage())
             case {"type": "auto_retry_start", "attempt": attempt, "maxAttempts": most}:
-                text = f"{event['errorMessage']}. Retry {attempt} of {most}."
+                text = f"{_plain(event['errorMessage'])}. Retry {attempt} of {most}."
                 self._report(events.ItemReported(Notice(text=text), "retry"))
             case {"type": "compaction_end", "result": dict()}:
                 self._report(
                     events.ItemReported(Notice(kind="compaction", text="Context compacted"))
                 )
+            case {"type": "compaction_end", "errorMessage": text} if event["reason"] != "manual":
+                self._report(events.ItemReported(Notice(text=text)))
+            case {"type": "extension_error", "extensionPath": path, "error": error}:
+                self._report(events.ItemReported(Notice(text=f"{path} failed: {error}"), path))
             case {"type": "extension_ui_request", "method": "notify", "message": text}:
                 self._report(events.ItemReported(Notice(text=text)))
             case {
@@ -201,7 +212,9 @@ class PiConnection:
                     "value": await self._approve(json.loads(dialog["title"][len(APPROVAL_MARK) :]))
                 }
             else:
-                reply = await self._ask_for_extension(dialog)
+                with contextlib.suppress(TimeoutError):  # Pi goes on without saying so
+                    async with asyncio.timeout(dialog.get("timeout", 0) / 1000 or None):
+                        reply = await self._ask_for_extension(dialog)
         finally:
             self._process.write(
                 encode_line({"type": "extension_ui_response", "id": dialog["id"], **reply})
@@ -232,6 +245,10 @@ class PiConnection:
             return {"cancelled": True}
         return {"confirmed": replies[0] == "Yes"} if is_confirm else {"value": replies[0]}
 
+    async def _abort_again(self) -> None:
+        with contextlib.suppress(RpcError, LinkCodeError):
+            await self.interrupt()
+
     async def _read_usage(self) -> None:
         with contextlib.suppress(RpcError, LinkCodeError):
             stats = await self._peer.call("get_session_stats", {})
@@ -245,7 +262,16 @@ def _ending_of(message: Json, so_far: events.TurnEnded) -> events.TurnEnded:
     if so_far.outcome == "interrupted" or message["stopReason"] == "aborted":
         return events.TurnEnded("interrupted")
     if message["stopReason"] != "error":
-        return _COMPLETED
+        return events.CUT_SHORT if message["stopReason"] == "length" else _COMPLETED
     error = message.get("errorMessage", "The model's API failed.")
     status = re.search(r"\b[45]\d\d\b", error[:40])
-    return events.failure("Pi", error, int(status[0]) if status else None)
+    return events.failure("Pi", _plain(error), int(status[0]) if status else None)
+
+
+def _plain(error: str) -> str:
+    """Pi passes on the API's status and its whole body."""
+    status, _, body = error.partition(" ")
+    match decode_line(body):
+        case {"error": {"message": str(text)}} | {"message": str(text)}:
+            return f"{text} ({status.rstrip(':')})"
+    return error
