@@ -47,6 +47,10 @@ class _Commands(click.Group):
             return None
         module, name = _COMMANDS[cmd_name].split(":")
         command: click.Command = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+        if ctx.resilient_parsing:  # only when the shell asks
+            from linkcode_tui.cli.completion import add_completions
+
+            add_completions(command)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
