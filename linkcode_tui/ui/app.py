@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 
 class LinkCodeApp(App[Ending], inherit_bindings=False):
+    ALLOW_SELECT = False  # Textual's own selection crashes on a widget that is being removed
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     TITLE = "LinkCode"
