@@ -6,7 +6,7 @@ This keeps a copy of what the terminal shows. It is the only user of Textual's c
 
 import collections
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from rich.cells import cell_len, split_graphemes
@@ -64,33 +64,34 @@ class Frames:
         """Something else drew on the terminal, or resized it."""
         self._shown = []
 
-    def reduce(self, update: object, scrolling: Region) -> "_Reduced | None":
-        """None for an update that is not the compositor's."""
-        if isinstance(update, LayoutUpdate | ChopsUpdate):
-            return _Reduced(self, update, scrolling)
-        return None
-
-    def sequence(
-        self, update: LayoutUpdate | ChopsUpdate, scrolling: Region, console: Console
-    ) -> str:
+    def take(self, update: object, console: Console) -> bool:
+        """Note what the screen should show. False for an update that is to be written as it is."""
         self._colours = console._color_system or ColorSystem.TRUECOLOR
         if isinstance(update, LayoutUpdate):
             width = update.region.width
             rows = (self._encode(run for strip in row for run in strip) for row in update.strips)
             self._wanted = [_Row(r.cells.ljust(width), r.pens.ljust(width, "\0")) for r in rows]
-        elif len(update.chops) == len(self._wanted):
+        elif isinstance(update, ChopsUpdate) and len(update.chops) == len(self._wanted):
             self._patch(update)
         else:
             self.forget()
-            return update.render_segments(console)
-        if not self._wanted:
-            return ""
+            return False
+        return True
+
+    def difference(self, scrolling: Region, only_row: int | None = None) -> "_Difference | None":
+        """All that changed since the last one, however many updates were taken meanwhile."""
+        rows = slice(None) if only_row is None else slice(only_row, only_row + 1)
+        if self._shown[rows] == self._wanted[rows] or not self._wanted[rows]:
+            return None
+        return _Difference(lambda: self._sequence(scrolling, only_row))
+
+    def _sequence(self, scrolling: Region, only_row: int | None) -> str:
         unknown = _Row(*[_UNKNOWN * len(self._wanted[0].cells)] * 2)
         if [len(row.cells) for row in self._shown] != [len(row.cells) for row in self._wanted]:
             self._shown = [unknown] * len(self._wanted)
-        sequence = self._scroll(scrolling, unknown) + "".join(self._repaint())
-        self._shown = list(self._wanted)
-        return sequence
+        if only_row is not None:
+            return "".join(self._repaint([only_row]))
+        return self._scroll(scrolling, unknown) + "".join(self._repaint(range(len(self._wanted))))
 
     def _patch(self, update: ChopsUpdate) -> None:
         for y, start, stop in update.spans:
@@ -160,9 +161,11 @@ class Frames:
         )
         return f"\x1b[{top + 1};{bottom}r{move}\x1b[r"
 
-    def _repaint(self) -> Iterator[str]:
+    def _repaint(self, rows: Iterable[int]) -> Iterator[str]:
         pen = None
-        for y, (old, new) in enumerate(zip(self._shown, self._wanted, strict=True)):
+        for y in rows:
+            old, new = self._shown[y], self._wanted[y]
+            self._shown[y] = new
             for start, stop in _changed_spans(old, new) if old != new else ():
                 misplaced = True
                 for run in _RUN.finditer(new.pens, start, stop):
@@ -194,18 +197,14 @@ def _changed_spans(old: _Row, new: _Row) -> list[tuple[int, int]]:
     return spans
 
 
-class _Reduced(CompositorUpdate):
+class _Difference(CompositorUpdate):
     """Worked out only if Textual really writes it."""
 
-    def __init__(
-        self, frames: Frames, update: LayoutUpdate | ChopsUpdate, scrolling: Region
-    ) -> None:
-        self._frames = frames
-        self._update = update
-        self._scrolling = scrolling
+    def __init__(self, sequence: Callable[[], str]) -> None:
+        self._sequence = sequence
 
     def render_segments(self, console: Console) -> str:
-        return self._frames.sequence(self._update, self._scrolling, console)
+        return self._sequence()
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield self._update
+        return ()
