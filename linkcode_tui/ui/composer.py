@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 
 from textual.widgets import TextArea
+from textual.widgets.text_area import Edit, EditResult, Location
 
 from linkcode_tui.model.text import joined_lines, unix_newlines, visible
+from linkcode_tui.ui.folds import Folds
 
 
 class Composer(TextArea):
     def __init__(self) -> None:
+        self._folds = Folds()
         super().__init__(id="composer", highlight_cursor_line=False)
         self.cursor_blink = False  # a blinking cursor is all the output of an idle app
         self.match_cursor_bracket = False
@@ -19,6 +22,32 @@ class Composer(TextArea):
         self._rows = 1
         self._recalled: int | None = None
         self._set_aside = ""
+
+    @property
+    def text(self) -> str:
+        return self._folds.unfold(self.document.text)
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self.reset(text)
+
+    @property
+    def selected_text(self) -> str:
+        return self._folds.unfold(self.get_text_range(*self._with_whole_folds(*self.selection)))
+
+    def _with_whole_folds(self, one: Location, other: Location) -> tuple[Location, Location]:
+        (top, left), (bottom, right) = sorted((one, other))
+        end = bottom, self._folds.label_around(self.document[bottom], right)[1]
+        start = top, self._folds.label_around(self.document[top], left)[0]
+        return (end if one == other else start), end
+
+    def edit(self, edit: Edit) -> EditResult:
+        """A fold is deleted whole or not at all, and text typed into it goes after it."""
+        span = self._with_whole_folds(edit.from_location, edit.to_location)
+        if span != (edit.top, edit.bottom):
+            edit = Edit(edit.text, *span, maintain_selection_offset=False)
+        edit.text = self._folds.fold(edit.text)
+        return super().edit(edit)
 
     @property
     def draft(self) -> str:
@@ -63,7 +92,8 @@ class Composer(TextArea):
     def reset(self, text: str = "") -> None:
         """Start afresh, with nothing to undo."""
         self._recalled, self._set_aside = None, ""
-        self.load_text(visible(text))
+        self._folds = Folds()
+        self.load_text(self._folds.fold(visible(text)))
         self.move_cursor(self.document.end)
 
     def discard(self) -> None:

@@ -10,6 +10,26 @@ async def test_new_lines_and_pastes_send_nothing(ui):
     assert ui.thread.is_draft
 
 
+async def test_a_long_paste_is_folded_and_sent_whole(ui, model):
+    pasted = "say: " + " ".join(map(str, range(10_000)))
+    await ui.paste(pasted)
+    await ui.shows("[… fold 1: 48,494 characters …]", "9999")
+    composer = ui.app.main.composer
+    composer.move_cursor((0, 210))
+    await ui.press("x", "backspace")
+    assert ui.draft == pasted
+    await ui.press("backspace")
+    assert ui.draft == pasted[:200] + pasted[-200:]
+    await ui.press("ctrl+z")
+    assert ui.draft == pasted[:-200] + "x" + pasted[-200:]
+
+    composer.rewrite(pasted)
+    await ui.turn("")
+    assert model.heard(pasted)
+    await ui.press("up")
+    assert ui.draft == pasted
+
+
 async def test_editing_keys_stay_in_order_within_a_burst(ui):
     await ui.press(*"abx", "backspace", "c", "home", ">", "end", "!")
     assert ui.draft == ">abc!"

@@ -270,11 +270,13 @@ def measure(plan: Plan, scenario: Callable[[Site], None], seed: int, runs: int |
     return {name: round(value, 3) for name, value in medians.items()} | {"runs": len(results)}
 
 
-def sized(usual: int, unit: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def sized(
+    usual: int, unit: str, limit: float = math.inf
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Has a scenario played at this size and at ten times that, given as its second argument."""
 
     def mark(scenario: Callable[..., None]) -> Callable[..., None]:
-        scenario.sizes = {f"{size:,} {unit}": size for size in (usual, usual * 10)}
+        scenario.sizes = {f"{size:,} {unit}": size for size in (usual, min(usual * 10, limit))}
         return scenario
 
     return mark

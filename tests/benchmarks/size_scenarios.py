@@ -31,10 +31,10 @@ def table(site: Site, rows: int) -> None:
     _stream_one_block(site, f"table {rows}")
 
 
-@sized(1, "MB")
-def paragraph(site: Site, megabytes: int) -> None:
+@sized(1, "MB", limit=3.9)  # a message holds at most four million characters
+def paragraph(site: Site, megabytes: float) -> None:
     """One paragraph, streamed in 3 s"""
-    _stream_one_block(site, f"paragraph {megabytes * MB}")
+    _stream_one_block(site, f"paragraph {megabytes * MB:.0f}")
 
 
 @sized(1, "MB")
