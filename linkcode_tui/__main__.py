@@ -1,10 +1,13 @@
 """The `linkcode` command."""
 
+import gc
+
 from linkcode_tui.cli.foreground import Foreground
 
 
 def main() -> None:
     foreground = Foreground.split()  # before any thread or slow import
+    gc.set_threshold(20_000)  # at the usual 700, reading thousands of threads keeps collecting
 
     from linkcode_tui.cli.main import run
 

@@ -28,7 +28,7 @@ async def _entries(environment: Environment, agent: str | None) -> list[HistoryE
             tell(f"linkcode: {name} is left out. {error}")
             return []
 
-    overview = (await environment.changes()).overview
+    overview = (await environment.live_snapshot()).overview
     names = [agent] if agent else [info.name for info in overview.agents] if overview else []
     entries = [entry for listed in await asyncio.gather(*map(of, names)) for entry in listed]
     here = os.getcwd()

@@ -19,14 +19,20 @@ Named = TypeVar("Named", Thread, Request)
 _PUBLIC_FIELDS = {"id", "title", "agent", "directory", "branch", "status", "settled", "history_id"}
 
 
-async def listed_threads(environment: Environment) -> list[Thread]:
-    """Newest first. This takes the snapshot, so later `changes` are only changes."""
-    snapshot = await environment.changes()
-    threads = [thread for thread in snapshot.threads if not thread.is_draft]
+async def live_threads(environment: Environment) -> list[Thread]:
+    """Those not stopped. This takes the snapshot, so later `changes` are only changes."""
+    snapshot = await environment.live_snapshot()
     if snapshot.overview and (problem := snapshot.overview.config_error):
-        if all(thread.status == "stopped" for thread in snapshot.threads):
+        if not snapshot.threads:
             raise LinkCodeError(problem)
         tell(f"linkcode: {problem}")  # running threads stay within reach
+    return [thread for thread in snapshot.threads if not thread.is_draft]
+
+
+async def listed_threads(environment: Environment, *prefixes: str) -> list[Thread]:
+    """Newest first: all of them, or those whose ids start so. This takes the snapshot too."""
+    await live_threads(environment)
+    threads = await environment.threads_by_id(prefixes or ("",))
     return sorted(threads, key=lambda thread: -thread.created_at)
 
 
@@ -41,7 +47,7 @@ def by_prefix(candidates: Iterable[Named], prefix: str, noun: str) -> Named:
 
 
 async def find_thread(environment: Environment, prefix: str) -> Thread:
-    return by_prefix(await listed_threads(environment), prefix, "thread")
+    return by_prefix(await listed_threads(environment, prefix.strip().lower()), prefix, "thread")
 
 
 def place(directory: str | None) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 import click
 
-from linkcode_tui.cli.lookup import find_thread, listed_threads, place, print_json, thread_json
+from linkcode_tui.cli.lookup import find_thread, live_threads, place, print_json, thread_json
 from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.environments.channel import Channel
 from linkcode_tui.environments.interface import Environment
@@ -78,8 +78,10 @@ async def search(channel: Channel, query: str, limit: int, as_json: bool) -> Non
     """Find QUERY in your messages and agents' final responses."""
     if len(query.strip()) < SHORTEST_QUERY:
         raise click.UsageError(f"Give at least {SHORTEST_QUERY} characters to search for.")
-    titles = {found.id: found.title for found in await listed_threads(channel.environment)}
+    await live_threads(channel.environment)
     hits = await channel.environment.search(query, limit)
+    threads = await channel.environment.threads_by_id(tuple({hit.thread_id for hit in hits}))
+    titles = {found.id: found.title for found in threads}
     if as_json:
         print_json(
             [{"thread_id": h.thread_id, "index": h.index, "snippet": h.snippet} for h in hits]

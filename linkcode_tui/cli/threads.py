@@ -7,6 +7,7 @@ import click
 from linkcode_tui.cli.lookup import (
     find_thread,
     listed_threads,
+    live_threads,
     print_json,
     thread_json,
 )
@@ -14,7 +15,8 @@ from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.environments.channel import Channel
 from linkcode_tui.environments.paging import items_from
 from linkcode_tui.model.export import conversation_as_markdown
-from linkcode_tui.model.text import duration, one_line, path_within, visible
+from linkcode_tui.model.listed import in_list_order
+from linkcode_tui.model.text import duration, path_within, visible
 
 
 @click.command("list")
@@ -22,29 +24,24 @@ from linkcode_tui.model.text import duration, one_line, path_within, visible
 @with_host
 async def list_threads(channel: Channel, everything: bool, as_json: bool) -> None:
     """List the threads: pinned ones, then the newest first."""
-    threads = [t for t in await listed_threads(channel.environment) if everything or not t.settled]
-    threads.sort(key=lambda t: (t.settled, t.pin_rank is None, t.pin_rank or 0))
     if as_json:
+        threads = in_list_order(await listed_threads(channel.environment), with_settled=everything)
         print_json([thread_json(thread) for thread in threads])
         return
-    if not threads:
+    await live_threads(channel.environment)
+    if not (rows := await channel.environment.listing(everything)):
         tell('No threads yet. Start one with `linkcode` or `linkcode run "PROMPT"`.')
         return
-    agent_width = max(len(thread.agent) for thread in threads)
+    agent_width, now = max(len(row.agent) for row in rows), time.time()
     lines = []
-    for thread in threads:
-        status, age = thread.status.replace("_", " "), duration(time.time() - thread.active_at)
-        notes = [path_within(thread.workspace, channel.greeting.home, "~/")]
-        notes += [thread.worktree.branch] if thread.worktree else []
-        notes += ["pinned"] * (thread.pin_rank is not None) + ["settled"] * thread.settled
-        if pull := thread.pull_request:
-            notes.append(f"#{pull.number} {pull.state or ''}".strip())
+    for row in rows:
+        status, age = row.status.replace("_", " "), duration(now - row.active_at)
+        place = path_within(row.directory, channel.greeting.home, "~/")
         lines.append(
-            f"{thread.id[:8]}  {status:14}  {age:>4}  {thread.agent:{agent_width}}"
-            f"  {thread.title}  ({', '.join(notes)})"
+            f"{row.id[:8]}  {status:14}  {age:>4}  {row.agent:{agent_width}}"
+            f"  {row.title}  ({place}{row.notes})"
         )
-        lines += [f"  {it.told(it.thread_id[:8])}" for it in thread.overlaps]
-        lines += [f"  request {ask.id}: {one_line(ask.summary)}" for ask in thread.requests]
+        lines += [f"  request {request_id}: {summary}" for request_id, summary in row.requests]
     click.echo(visible("\n".join(lines)))
 
 

@@ -13,7 +13,7 @@ from linkcode_tui.cli.following import follow
 from linkcode_tui.cli.lookup import (
     by_prefix,
     find_thread,
-    listed_threads,
+    live_threads,
     place,
     print_json,
     thread_json,
@@ -62,7 +62,7 @@ async def run(
     """Send PROMPT (- reads standard input) and print the reply."""
     environment, selection = channel.environment, Selection(**flags)
     if thread_id is None:
-        await listed_threads(environment)
+        await live_threads(environment)
         thread = await environment.create_draft(place(directory), agent, flags=selection)
         if worktree is not None or base:
             await environment.choose_mode(thread.id, worktree is not False, base)
@@ -139,7 +139,7 @@ async def answer(
     channel: Channel, request_id: str, words: tuple[str, ...], message: str, as_json: bool
 ) -> None:
     """Answer a pending request. Questions take one CHOICE each."""
-    threads = await listed_threads(channel.environment)
+    threads = await live_threads(channel.environment)
     pending = [request for thread in threads for request in thread.requests]
     request = by_prefix(pending, request_id, "pending request")
     [thread] = [thread for thread in threads if request in thread.requests]

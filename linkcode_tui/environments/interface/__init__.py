@@ -7,6 +7,7 @@ operations and result fields freely, but give a new parameter a default.
 
 from linkcode_tui.environments.interface.approvals import Approvals
 from linkcode_tui.environments.interface.histories import Histories
+from linkcode_tui.environments.interface.lookups import Lookups
 from linkcode_tui.environments.interface.machine import Machine
 from linkcode_tui.environments.interface.organising import Organising
 from linkcode_tui.environments.interface.reading import Reading
@@ -16,6 +17,6 @@ from linkcode_tui.environments.interface.worktrees import Worktrees
 
 
 class Environment(
-    Reading, Threads, Organising, Histories, Worktrees, Reviewing, Approvals, Machine
+    Reading, Lookups, Threads, Organising, Histories, Worktrees, Reviewing, Approvals, Machine
 ):
     """One client's view of a host."""
