@@ -16,6 +16,9 @@ from linkcode_tui.wire.redaction import redacted
 
 ROWS_BETWEEN_PAUSES = 100
 
+# By path, with the time and size that the file had.
+_descriptions: dict[str, tuple[tuple[int, int], HistoryEntry | None]] = {}
+
 log = logging.getLogger(__name__)
 
 
@@ -88,10 +91,17 @@ class FileHistory(History):
         found = []
         for file in files:
             try:
-                found.append(self.describe(file))
+                found.append(self._description_of(file))
             except (OSError, LookupError, TypeError, AttributeError, ValueError) as error:
                 log.warning("Skipped %s: %r", file, error)
         return [entry for entry in found if entry]
+
+    def _description_of(self, file: Path) -> HistoryEntry | None:
+        status = file.stat()
+        version = status.st_mtime_ns, status.st_size
+        if (known := _descriptions.get(str(file))) is None or known[0] != version:
+            known = _descriptions[str(file)] = version, self.describe(file)
+        return known[1]
 
 
 def moment_of(row: Json) -> float:
@@ -101,21 +111,29 @@ def moment_of(row: Json) -> float:
         return 0
 
 
+def _row_in(line: bytes) -> Json | None:
+    return decode_line(redacted(line.decode(errors="replace").removeprefix("\ufeff")))
+
+
 def rows_of(file: Path, offset: int = 0, mentioning: bytes = b"") -> Iterator[tuple[int, Json]]:
     """Each whole row with its offset. Lines without `mentioning` are not even parsed."""
     with file.open("rb") as lines:
         lines.seek(offset)
         for line in lines:
-            if mentioning in line and (
-                row := decode_line(redacted(line.decode("utf-8-sig", "replace")))
-            ):
+            if mentioning in line and (row := _row_in(line)):
                 yield offset, row
             offset += len(line)
 
 
 def last_rows(file: Path, mentioning: bytes, size: int = 1 << 16) -> list[Json]:
-    start = max(0, os.path.getsize(file) - size)
-    return [row for _, row in rows_of(file, start, mentioning)]
+    with file.open("rb", buffering=0) as content:
+        content.seek(max(0, os.fstat(content.fileno()).st_size - size))
+        tail = content.read()
+    rows, stop = [], len(tail)
+    while (found := tail.rfind(mentioning, 0, stop)) >= 0:
+        stop = tail.rfind(b"\n", 0, found) + 1
+        rows.append(_row_in(tail[stop : tail.find(b"\n", found) + 1 or None]))
+    return [row for row in reversed(rows) if row]
 
 
 class Tree(NamedTuple):

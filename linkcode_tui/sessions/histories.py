@@ -37,7 +37,10 @@ class Histories:
         }
         self._listed |= {(agent, history_id): entry for history_id, entry in found.items()}
         threads = self._threads_by_history(agent)
-        return [entry.but(thread_id=threads.get(entry.history_id)) for entry in found.values()]
+        return [
+            entry.but(thread_id=threads[history_id]) if history_id in threads else entry
+            for history_id, entry in found.items()
+        ]
 
     async def _closed(self, agent: str, variables: Variables) -> list[HistoryEntry]:
         """For an agent that may be able to load a conversation without listing it."""
