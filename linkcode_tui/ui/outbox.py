@@ -6,6 +6,7 @@ import asyncio
 import uuid
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakSet
 
 from linkcode_tui.model.changes import Changes
 from linkcode_tui.model.errors import Disconnected
@@ -14,6 +15,9 @@ from linkcode_tui.ui.link import Link, ThreadRef
 
 if TYPE_CHECKING:
     from linkcode_tui.ui.window import Window
+
+# A message that is accepted sooner is never shown as on its way, which would shift the screen.
+QUICK_SECONDS = 0.1
 
 
 class _Message(NamedTuple):
@@ -25,11 +29,12 @@ class Outbox:
     def __init__(self, window: Window) -> None:
         self._window = window
         self._sending: dict[asyncio.Task[Any], _Message] = {}
+        self._slow: WeakSet[asyncio.Task[Any]] = WeakSet()
         # What a dropped link may or may not have delivered keeps its id for the next try.
         self._doubtful: dict[_Message, str] = {}
 
     def sending_to(self, ref: ThreadRef) -> list[str]:
-        return [message.text for message in self._sending.values() if message.thread_id == ref.id]
+        return [self._sending[task].text for task in self._tasks_for(ref) if task in self._slow]
 
     def submit(self, ref: ThreadRef, text: str, send: Callable[[str], Awaitable[bool]]) -> None:
         """`send` is given the message's id, and returns whether it was accepted."""
@@ -53,6 +58,12 @@ class Outbox:
 
         task = self._window.start(deliver())
         self._sending[task] = message
+        asyncio.get_running_loop().call_later(QUICK_SECONDS, self._show_if_unsent, task)
+
+    def _show_if_unsent(self, task: asyncio.Task[Any]) -> None:
+        if task in self._sending:
+            self._slow.add(task)
+            self._window.refresh()
 
     async def settled(self, ref: ThreadRef | None = None, timeout_s: float | None = None) -> None:
         """Wait for what is on its way to one thread, or to any."""
