@@ -12,6 +12,7 @@ def test_bash_completes_commands_ids_and_directories(machine, window):
     idle = machine.json("run", "$(touch made)")["id"]
     (machine.project / "somewhere").mkdir()
     setup = f"PATH={Path(LINKCODE).parent}:$PATH; PS1='> '\n"
+    setup += "bind 'set show-all-if-ambiguous on'\n"
     setup += 'eval "$(_LINKCODE_COMPLETE=bash_source linkcode)"'
     bash = window(program=[require("bash"), "--rcfile", machine.write("bashrc", setup)])
 
@@ -20,7 +21,7 @@ def test_bash_completes_commands_ids_and_directories(machine, window):
         bash.shows(*shown)
 
     bash.shows("> ")
-    completes("sho\t\t\t", "> linkcode show ", idle[:8], waiting["id"][:8])
+    completes("sho\t\t", "> linkcode show ", idle[:8], waiting["id"][:8])
     completes(f"thread ren\t{idle[:6]}\tx", f"> linkcode thread rename {idle[:8]} x")
     completes(f"run hi --thread {idle[:10]}\t--dir some\t", f"--thread {idle} --dir somewhere")
     completes("answer \t", f"> linkcode answer {waiting['requests'][0]['id'][:8]}")
