@@ -10,6 +10,7 @@ SNAPSHOTS = ROOT / "tests/app/__snapshots__/test_snapshots"
 SCREENSHOTS = {
     "conversation": "conversation-120x32",
     "permission": "permission-120x32",
+    "review": "review-120x32",
     "narrow": "conversation-80x24",
     "light": "threads_in_light-120x32",
 }

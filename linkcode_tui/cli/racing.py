@@ -4,7 +4,7 @@ import uuid
 
 import click
 
-from linkcode_tui.cli.lookup import find_thread, listed_threads, place, print_json, thread_json
+from linkcode_tui.cli.lookup import find_thread, live_threads, place, print_json, thread_json
 from linkcode_tui.cli.organising import thread_argument
 from linkcode_tui.cli.program import AWAITS_INPUT, DONE, FAILED, tell, with_host
 from linkcode_tui.cli.reviewing import file_json
@@ -46,7 +46,7 @@ async def start(
     if not 2 <= len(entrants) <= MOST_ENTRANTS:
         raise click.UsageError(f"Give --with 2 to {MOST_ENTRANTS} times, as in --with codex.")
     environment, race_id, drafts = channel.environment, uuid.uuid4().hex, []
-    await listed_threads(environment)
+    await live_threads(environment)
     for agent, _, model in (entrant.partition(":") for entrant in entrants):
         selection = Selection(model=model or None, policy=policy)
         drafts.append(

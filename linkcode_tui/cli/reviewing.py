@@ -1,6 +1,5 @@
 """`linkcode diff`, `commit`, `push` and `pr`."""
 
-import asyncio
 from collections.abc import Sequence
 
 import click
@@ -11,11 +10,11 @@ from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.environments.channel import Channel
 from linkcode_tui.environments.interface import Environment
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.review import ChangedFile, Scope, Turn, summary_of
+from linkcode_tui.model.review import TOO_LARGE, ChangedFile, Scope, Turn, summary_of
 from linkcode_tui.model.text import exact_path, plural, visible
 from linkcode_tui.wire.lines import Json
 
-DIFFS_AT_ONCE = 16
+DIFFS_AT_ONCE = 500
 
 
 def file_json(file: ChangedFile) -> Json:
@@ -34,6 +33,19 @@ async def turn_numbered(environment: Environment, thread_id: str, number: int) -
     return turns[number - 1]
 
 
+async def _hunks_of(
+    environment: Environment, thread_id: str, files: Sequence[ChangedFile]
+) -> dict[str, str]:
+    hunks, waiting = {}, [file for file in files if not file.is_binary]
+    while batch := waiting[:DIFFS_AT_ONCE]:
+        diffs = await environment.diffs(thread_id, batch)
+        hunks |= {diff.path: diff.hunks for diff in diffs if diff}
+        if diffs[0] is None:
+            tell(f"linkcode: {batch[0].path}: {TOO_LARGE}")
+        waiting = [file for file in waiting[1:] if file.path not in hunks]
+    return hunks
+
+
 @click.command()
 @thread_argument
 @click.option("--turn", type=click.IntRange(1), metavar="N", help="Only after your Nth message.")
@@ -45,31 +57,21 @@ async def diff(
 ) -> None:
     """Print what a thread has changed."""
 
-    async def hunks_of(file: ChangedFile) -> str:
-        async with room:
-            try:
-                is_wanted = not stat and not file.is_binary
-                return (await environment.file_diff(thread.id, file)).hunks if is_wanted else ""
-            except LinkCodeError as error:
-                tell(f"linkcode: {error}")
-                return ""
-
     if turn and uncommitted:
         raise click.UsageError("Give --turn or --uncommitted, not both.")
-    environment, room = channel.environment, asyncio.Semaphore(DIFFS_AT_ONCE)
+    environment = channel.environment
     thread = await find_thread(environment, thread_id)
     scope: Scope = "uncommitted" if uncommitted else "thread"
     if turn:
         scope = (await turn_numbered(environment, thread.id, turn)).index
     changeset = await environment.changeset(thread.id, scope)
-    files, hunks = changeset.files, await asyncio.gather(*map(hunks_of, changeset.files))
+    files = changeset.files
+    hunks = {} if stat else await _hunks_of(environment, thread.id, files)
     if as_json:
-        print_json(
-            [file_json(file) | {"hunks": text} for file, text in zip(files, hunks, strict=True)]
-        )
+        print_json([file_json(file) | {"hunks": hunks.get(file.path, "")} for file in files])
         return
-    for heading, text in zip(file_lines(files), hunks, strict=True):
-        click.echo(visible(f"{heading}\n{text}\n" if text else heading))
+    for file, heading in zip(files, file_lines(files), strict=True):
+        click.echo(visible(f"{heading}\n{text}\n" if (text := hunks.get(file.path)) else heading))
     tell(summary_of(files))
     if changeset.left_out:
         tell(f"Left out, as too large or too many: {', '.join(changeset.left_out)}")

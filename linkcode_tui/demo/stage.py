@@ -52,11 +52,17 @@ class Stage:
         self.repository.mkdir()
         for name, content in story.FILES.items():
             (self.repository / name).write_text(content)
-        author = ["-c", "user.name=LinkCode demo", "-c", "user.email=demo@example.invalid"]
+        author = "[user]\nname = LinkCode demo\nemail = demo@example.invalid\n"
+        (self._home / ".gitconfig").write_text(author)
         try:
             for arguments in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Start"]):
-                command = ["git", *author, *arguments]
-                subprocess.run(command, cwd=self.repository, capture_output=True, check=True)
+                subprocess.run(
+                    ["git", *arguments],
+                    cwd=self.repository,
+                    env=self.variables,
+                    capture_output=True,
+                    check=True,
+                )
         except (OSError, subprocess.CalledProcessError) as error:
             raise LinkCodeError(f"The demo could not use git: {error}.", "Install git.") from error
 

@@ -1,16 +1,16 @@
 """What differs between two git trees. Everything here blocks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from linkcode_tui.git.program import ask, fields, git, name_of
-from linkcode_tui.model.diffs import diff_from_patch, diff_texts
+from linkcode_tui.model.diffs import diff_from_patch
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import FileDiff
 from linkcode_tui.model.review import ChangedFile
 
-LARGEST_DIFF = 8 << 20
+LARGEST_DIFFS = 8 << 20
 SUBMODULE, LINK, EXECUTABLE = "160000", "120000", "100755"
 
 _STATUSES: dict[str, Literal["added", "deleted", "renamed"]] = {
@@ -103,14 +103,25 @@ def fork_point(top: str, base: str) -> str | None:
     return ask(top, "merge-base", "--end-of-options", base, "HEAD")
 
 
-def diff_blobs(top: str, path: str, old: str | None, new: str | None) -> FileDiff:
-    if not all(re.fullmatch("[0-9a-f]{40,64}", blob) for blob in (old, new) if blob is not None):
+def diff_files(top: str, files: Sequence[ChangedFile]) -> list[FileDiff | None]:
+    """None for one that is too large. Two trees of numbered files let one git compare them all."""
+
+    def tree_of(blobs: Iterable[str | None]) -> str:
+        rows = [f"100644 blob {blob}\t{number}\n" for number, blob in enumerate(blobs) if blob]
+        return git(top, "mktree", stdin="".join(rows).encode()).decode().strip()
+
+    old, new = [file.old_blob for file in files], [file.new_blob for file in files]
+    if not all(re.fullmatch("[0-9a-f]{40,64}", blob) for blob in (*old, *new) if blob):
         raise LinkCodeError("That is not a version of a file.")
-    if old == new:
-        return diff_texts(path, "", "")
-    empty = "" if old and new else git(top, "hash-object", "-w", "--stdin").decode().strip()
-    plain = "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--unified=3"
-    patch = git(top, "diff", *plain, old or empty, new or empty)
-    if len(patch) > LARGEST_DIFF:
-        raise LinkCodeError(f"The changes to {path} are over 8 MB.", "Read them with git diff.")
-    return diff_from_patch(path, patch.decode(errors="replace"))
+    plain = "--patch", "--no-renames", "--no-ext-diff", "--no-textconv", "--text", "--unified=3"
+    output = git(top, "diff-tree", *plain, tree_of(old), tree_of(new))
+    _, *parts = re.split(rb"\ndiff --git a/(\d+) ", b"\n" + output)
+    patches, room = dict(zip(map(int, parts[::2]), parts[1::2], strict=True)), LARGEST_DIFFS
+    diffs: list[FileDiff | None] = []
+    for number, file in enumerate(files):
+        if len(patch := patches.get(number, b"")) > room:
+            diffs.append(None)
+        else:
+            diffs.append(diff_from_patch(file.path, patch.decode(errors="replace")))
+            room -= len(patch)
+    return diffs

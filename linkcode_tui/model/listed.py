@@ -21,10 +21,13 @@ class Listed(NamedTuple):
 
 def listed(thread: Thread) -> Listed:
     notes = ", pinned" * (thread.pin_rank is not None) + ", settled" * thread.settled
+    notes += f", {thread.worktree.branch}" if thread.worktree else ""
     if pull := thread.pull_request:
         notes += f", #{pull.number} {pull.state or ''}".rstrip()
+    for overlap in thread.overlaps[:1]:
+        notes += f", {overlap.told(overlap.thread_id[:8])}"
     requests = tuple([(request.id, one_line(request.summary)) for request in thread.requests])
-    place = thread.agent, thread.title, thread.directory
+    place = thread.agent, thread.title, thread.workspace
     return Listed(thread.id, thread.status, thread.active_at, *place, notes, requests)
 
 

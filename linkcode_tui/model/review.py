@@ -9,6 +9,8 @@ from linkcode_tui.model.text import plural
 Scope = Literal["thread", "uncommitted"] | int
 """A number stands for the turn that began with the item at that index."""
 
+TOO_LARGE = "Its changes are over 8 MB. Read them with git diff."
+
 
 class ChangedFile(Value):
     path: str

@@ -11,12 +11,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from linkcode_tui.git.checkout import Checkout, Snapshot, drop_snapshots
-from linkcode_tui.git.diffing import Change, changes_between, diff_blobs
+from linkcode_tui.git.diffing import SUBMODULE, Change, changes_between, diff_files
 from linkcode_tui.git.program import GitTooSlow
 from linkcode_tui.model.authorship import Claims, added_lines, attribute, claims_of
 from linkcode_tui.model.checkpoints import Step
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.items import ToolCall
+from linkcode_tui.model.items import FileDiff, ToolCall
+from linkcode_tui.model.review import ChangedFile
 from linkcode_tui.sessions.checkouts import Checkouts
 from linkcode_tui.sessions.overlaps import note_changed_files
 from linkcode_tui.sessions.records import Records
@@ -177,14 +178,16 @@ class Checkpoints:
 def _with_other_lines(top: str, changes: list[Change], claims: Claims) -> set[str]:
     """Edited files that gained a line which none of the edits added."""
 
-    def is_mixed(change: Change) -> bool:
-        if change.old is None or change.new is None:
-            return False
-        try:
-            diff = diff_blobs(top, change.name, change.old.blob, change.new.blob)
-        except LinkCodeError:
+    def is_mixed(path: str, diff: FileDiff | None) -> bool:
+        if diff is None:
             return True
         seen = {line[1:].strip() for line in diff.hunks.split("\n") if line[:1] in " -"}
-        return bool(added_lines(diff) - claims.edited[change.name] - seen)
+        return bool(added_lines(diff) - claims.edited[path] - seen)
 
-    return {change.name for change in changes if change.name in claims.edited and is_mixed(change)}
+    edited = [
+        ChangedFile(path=it.name, status="modified", old_blob=it.old.blob, new_blob=it.new.blob)
+        for it in changes
+        if it.name in claims.edited and it.old and it.new and SUBMODULE not in it.old + it.new
+    ]
+    diffs = zip(edited, diff_files(top, edited) if edited else (), strict=True)
+    return {file.path for file, diff in diffs if is_mixed(file.path, diff)}

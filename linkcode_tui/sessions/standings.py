@@ -11,7 +11,7 @@ from linkcode_tui.git.standing import folders_to_watch, standing_of
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.sessions.manager import Manager
 from linkcode_tui.sessions.records import Observer
-from linkcode_tui.wire.tasks import Tasks
+from linkcode_tui.wire.tasks import Cancellation, Tasks
 
 log = logging.getLogger(__name__)
 
@@ -63,12 +63,17 @@ class Standings(Observer):
     async def _follow(self, thread_id: str, directory: str) -> None:
         watchfiles = await asyncio.to_thread(importlib.import_module, "watchfiles")
         while checkout := await self._manager.checkouts.find(directory):
-            # It runs once the watch below is in place, so that nothing falls between them.
             folders = await asyncio.to_thread(folders_to_watch, checkout)
+            # It runs once the watch below is in place, so that nothing falls between them.
             self._tasks.start(self.refresh(thread_id, checkout))
             try:
                 async for changes in watchfiles.awatch(
-                    *folders, watch_filter=None, recursive=False, step=200, debounce=600
+                    *folders,
+                    watch_filter=None,
+                    recursive=False,
+                    step=200,
+                    debounce=600,
+                    stop_event=Cancellation(),
                 ):
                     if any(how.name == "added" and os.path.isdir(path) for how, path in changes):
                         break

@@ -7,6 +7,7 @@ from linkcode_tui.demo.model_api import Reply
 from linkcode_tui.environments.local import LocalMachine
 from linkcode_tui.ui.app import LinkCodeApp
 from linkcode_tui.ui.launch import Launch
+from tests.support.repositories import commit_files
 from tests.support.ui import Ui, end_host
 
 
@@ -22,6 +23,7 @@ async def permission(ui):
     await ui.press("escape", "ctrl+n")
     await ui.send(story.LOGIN)
     await ui.is_asked("Make this edit?", "context")
+    await ui.until(lambda: ui.thread.standing)
 
 
 async def conversation(ui):
@@ -29,6 +31,7 @@ async def conversation(ui):
     await ui.answer(1)
     await ui.answer(1, "sh check.sh")
     await ui.until(lambda: "Idle" in ui.text and not ui.thread.unread)
+    await ui.shows("1 file changed")
     await ui.type("Also cover logout")
 
 
@@ -37,6 +40,15 @@ async def threads_in_light(ui):
     await ui.run("Switch between")
     await ui.until(lambda: ui.app.theme == "light")
     await ui.press("ctrl+t", "j")
+
+
+async def review(ui):
+    await ui.send(story.LOGIN)
+    await ui.answer(1, "Make this edit?")
+    await ui.answer(1, "sh check.sh")
+    await ui.shows("Idle", "1 file changed")
+    await ui.press("ctrl+r", "n", "j", "j", "c", *"Cover //example.com in a test", "enter")
+    await ui.shows("Send 1 comment")
 
 
 async def palette(ui):
@@ -65,6 +77,7 @@ SCENES = (
     conversation,
     permission,
     threads_in_light,
+    review,
     palette,
     selection,
     settings,
@@ -79,6 +92,7 @@ def test_screen(snap_compare, machine, monkeypatch, scene, size):
     monkeypatch.setattr("getpass.getuser", lambda: "me")
     for name, content in story.FILES.items():
         machine.write(f"shop/{name}", content)
+    commit_files(machine)
     for prompt in (story.TOUR, story.RELEASE, story.LOGIN):
         machine.model.scenes[prompt] = list(map(Reply, story.scene(prompt, machine.project)))
     local = LocalMachine(machine.paths)

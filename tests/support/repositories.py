@@ -15,6 +15,7 @@ def git(directory, *words):
 def commit_files(machine, **files):
     """Names have `_` for `.`, as in a_txt."""
     machine.write(".gitconfig", IDENTITY)
+    git(machine.project, "config", "include.path", machine.home / ".gitconfig")  # for any HOME
     for name, content in files.items():
         machine.write(f"shop/{name.replace('_', '.')}", content)
     git(machine.project, "add", "--all")

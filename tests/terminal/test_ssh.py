@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.agents import PNG, Claude
 from tests.support.machine import Machine
+from tests.support.repositories import commit_files, git
 from tests.support.sshd import Sshd
 from tests.support.ui import opened
 from tests.support.waiting import until
@@ -234,3 +235,21 @@ async def test_settling_rules_are_applied_to_all_and_pins_and_search_span_machin
         await ui.until(lambda: "settle_on_merge = false" in remote.paths.config_file.read_text())
     assert "settle_after_days = 3" in remote.paths.config_file.read_text()
     assert remote.json("show", there["id"])["pinned"]
+
+
+async def test_a_remote_worktree_is_reviewed_committed_and_rewound(sshd, machine, remote):
+    commit_files(remote, a_txt="one\n")
+    there = "--env", "devbox"
+    start = "run", "bash: echo two > a.txt", "--dir", "shop", "--worktree", "--policy", "bypass"
+    thread = machine.json(*start, *there)
+    async with opened(machine) as ui:
+        await open_remote_thread(ui, "bash: echo two")
+        await ui.shows("1 file changed")
+        await ui.press("ctrl+r")
+        await ui.shows("1 + two")
+        await ui.press("C")
+        await ui.pick("Say two")
+        await ui.shows("Committed")
+    assert git(remote.project, "log", "-1", "--format=%s", thread["branch"]) == "Say two"
+    machine.cli("rewind", thread["id"], "1", "--yes", *there)
+    assert git(thread["directory"], "diff").endswith("-two\n+one")

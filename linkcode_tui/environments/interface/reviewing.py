@@ -22,11 +22,11 @@ class Reviewing(Operations):
     async def changeset(self, thread_id: str, scope: Scope) -> Changeset:
         return await (await self._review(thread_id)).changeset(scope)
 
-    async def file_diff(self, thread_id: str, file: ChangedFile) -> FileDiff:
-        from linkcode_tui.git.diffing import diff_blobs
+    async def diffs(self, thread_id: str, files: list[ChangedFile]) -> list[FileDiff | None]:
+        """None for one that is too large, by itself or after those before it."""
+        from linkcode_tui.git.diffing import diff_files
 
-        top = self._manager.thread(thread_id).directory
-        return await asyncio.to_thread(diff_blobs, top, file.path, file.old_blob, file.new_blob)
+        return await asyncio.to_thread(diff_files, self._manager.thread(thread_id).directory, files)
 
     async def plan_commit(self, thread_id: str, everything: bool) -> CommitPlan:
         """Of the thread's own files, unless `everything` is set."""

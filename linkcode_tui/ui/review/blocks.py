@@ -1,12 +1,10 @@
 """Changed files and worktrees as text for dialogs."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich.segment import Segment
 
-from linkcode_tui.model.items import FileDiff
 from linkcode_tui.model.review import ChangedFile
 from linkcode_tui.model.text import OUTPUT_LIMIT, exact_path
 from linkcode_tui.model.worktrees import Leftover
@@ -62,9 +60,8 @@ async def diffs_of(ref: ThreadRef, files: Sequence[ChangedFile]) -> list[Block]:
         if 0 < file.added + file.removed <= room:
             chosen.append(file)
             room -= file.added + file.removed
-    fetches = (ref.environment.file_diff(ref.id, file) for file in chosen)
     blocks: list[Block] = []
-    for diff in await asyncio.gather(*fetches, return_exceptions=True):
-        if isinstance(diff, FileDiff) and len(diff.hunks) < OUTPUT_LIMIT:
+    for diff in await ref.environment.diffs(ref.id, chosen) if chosen else ():
+        if diff and len(diff.hunks) < OUTPUT_LIMIT:
             blocks += [Block(), Divider(exact_path(diff.path)), *diff_blocks(diff)]
     return blocks

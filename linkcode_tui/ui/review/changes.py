@@ -9,7 +9,14 @@ from textual.widget import Widget
 from linkcode_tui.model.diffs import Line
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import FileDiff
-from linkcode_tui.model.review import ChangedFile, Changeset, Scope, comments_message, summary_of
+from linkcode_tui.model.review import (
+    TOO_LARGE,
+    ChangedFile,
+    Changeset,
+    Scope,
+    comments_message,
+    summary_of,
+)
 from linkcode_tui.model.text import exact_path, one_line, plural
 from linkcode_tui.ui.commands import shipping
 from linkcode_tui.ui.commands.messages import submit
@@ -80,7 +87,7 @@ class ReviewScreen(FullScreen[None]):
         self._scope: Scope = "thread"
         self._scope_name = _SCOPES["thread"]
         self._changeset = Changeset()
-        self._diffs: dict[ChangedFile, FileDiff] = {}
+        self._diffs: dict[ChangedFile, FileDiff | None] = {}
         self._in_view: ChangedFile | None = None
         self._comments = Comments(ref)
         self._files = _Files(self._comments, self._go_to_file)
@@ -180,7 +187,8 @@ class ReviewScreen(FullScreen[None]):
         notes = [f"Renamed from {exact_path(file.old_path)}." if file.old_path else "", file.note]
         try:
             if not file.is_binary and file not in self._diffs:
-                self._diffs[file] = await self._ref.environment.file_diff(self._ref.id, file)
+                [self._diffs[file]] = await self._ref.environment.diffs(self._ref.id, [file])
+            notes.append("" if file.is_binary or self._diffs[file] else TOO_LARGE)
         except LinkCodeError as error:
             notes.append(str(error))
         if file.is_binary:
