@@ -36,7 +36,7 @@ async def turn_numbered(environment: Environment, thread_id: str, number: int) -
 async def _hunks_of(
     environment: Environment, thread_id: str, files: Sequence[ChangedFile]
 ) -> dict[str, str]:
-    hunks, waiting = {}, [file for file in files if not file.is_binary]
+    hunks, waiting = dict[str, str](), [file for file in files if not file.is_binary]
     while batch := waiting[:DIFFS_AT_ONCE]:
         diffs = await environment.diffs(thread_id, batch)
         hunks |= {diff.path: diff.hunks for diff in diffs if diff}
