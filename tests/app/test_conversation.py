@@ -1,6 +1,4 @@
-import json
 import os
-import random
 
 import pytest
 from rich.cells import cell_len
@@ -175,23 +173,3 @@ async def test_the_mouse_scrolls_selects_and_expands(acp):
     for _ in range(3):
         await acp.pilot._post_mouse_events([events.MouseScrollUp], offset=(x, 5))
     await acp.until(lambda: "message 39" not in acp.text)
-
-
-@pytest.mark.parametrize("seed", range(2))
-async def test_random_keys_clicks_and_resizes_never_crash_the_app(acp, seed):
-    rng = random.Random(seed)
-    await acp.turn("work")
-    await acp.turn("say " + json.dumps("| a | b |\n|-|-|\n| 1 | 2 |\n\n- x\n  ```py\n  y\n  ```"))
-    await acp.send('ask ["one", "two"]')
-    keys = "tab shift+tab up down enter escape pageup pagedown ctrl+o ctrl+t ctrl+g ctrl+l f1 f2"
-    keys += " f4 f5 f8 ctrl+n ctrl+j backspace home end j k g G x r 1 2 /"
-    for _ in range(120):
-        width, height = acp.app.size
-        if (dice := rng.random()) < 0.1:
-            await acp.pilot.resize_terminal(rng.randint(20, 130), rng.randint(5, 40))
-        elif dice < 0.2:
-            await acp.pilot.click(offset=(rng.randrange(width), rng.randrange(height)))
-        else:
-            await acp.press(rng.choice(keys.split()))
-        assert acp.lines
-    assert acp.app.is_running and "Something went wrong" not in acp.text

@@ -49,6 +49,17 @@ def test_a_damaged_or_oddly_saved_transcript_loses_only_its_bad_rows(machine):
     assert imported_texts(machine) == ["say: one", "one", "say: two", "two"]
 
 
+@pytest.mark.parametrize("kind", [Codex, Pi])
+def test_other_agents_files_survive_an_editor_too(machine, kind):
+    (agent := kind(machine)).set_up()
+    agent.take_turn_outside("say: one")
+    [file] = machine.home.glob(f".{agent.name}/**/sessions/**/*.jsonl")
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n") + b'\r\n{"torn')
+    [thread] = machine.json("import", "--all")
+    assert machine.texts(thread) == ["say: one", "one"]
+    assert machine.json("run", "recall", "--thread", thread["id"])["reply"] == "I recall say: one"
+
+
 def test_a_branch_that_was_gone_back_on_is_left_out(machine):
     claude = Claude(machine)
     claude.take_turn_outside("say: one")

@@ -31,7 +31,7 @@ async def test_edits_apply_live_and_a_broken_one_keeps_the_last_good_settings(ui
     await ui.shows("line 2", "o Idle")
     await ui.press("f12")
     await ui.turn("say: still works")
-    machine.configure("")
+    machine.write("lc/config.toml~", "").replace(machine.paths.config_file)  # as editors save
     await ui.shows("◦ Idle")
     assert "line 2" not in ui.text
 

@@ -58,6 +58,11 @@ def test_every_command(machine, other):
     asked = machine.cli("run", "everywhere " + json.dumps(HOSTILE), status=3)
     [thread] = machine.json("list")
     runs = [asked, machine.cli("list"), machine.cli("show", thread["id"])]
+    row = {"type": "user", "cwd": f"/{HOSTILE}", "message": {"role": "user", "content": HOSTILE}}
+    machine.write(".claude/projects/a/a.jsonl", {"parentUuid": None, "uuid": "a", **row})
+    runs += [machine.cli("import", "--agent", "claude", flag) for flag in ("--list", "--all")]
+    runs += [machine.cli("search", "]52;"), machine.cli("thread", "stop", thread["id"])]
+    runs.append(machine.cli("run", "hi", "--dir", HOSTILE, status=1))
     for done in runs:
         printed = done.stdout + done.stderr
         assert "␛" in printed and not ACTING.search(printed), printed
@@ -68,3 +73,16 @@ def test_run_says_when_the_start_of_a_command_has_scrolled_away(other, window):
     terminal = window("run", prompt, size=(80, 24))
     terminal.shows("> echo ok", "more lines above", "Choose 1-")
     assert "$ touch HIDDEN" not in terminal.text
+
+
+def test_no_byte_of_it_reaches_a_real_terminal_or_its_title(machine, other, window):
+    terminal = window(size=(160, 60))
+    terminal.shows("Careful")
+    terminal.type("\x1b[O")  # out of focus, it also sends a notification
+    machine.cli("run", "everywhere " + json.dumps(HOSTILE), status=3)
+    terminal.shows("1 waiting")
+    terminal.type("\x1b[I\x07")
+    terminal.answer(1)
+    terminal.shows("outcomes: allow_once", "␛]52;")
+    for acting in ("\x1b]52", "\x07b", "\x1b[2Jc", "\x9b", "\u202e", "e\rf", "\x08"):
+        assert acting.encode() not in terminal.output

@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import re
 import subprocess
+import tempfile
 import time
 
 import pytest
@@ -13,6 +15,11 @@ from linkcode_tui.model.requests import Answer
 from linkcode_tui.sessions import pull_requests
 from tests.support.agents import Claude
 from tests.support.github import GitHub
+from tests.support.machine import ACP_AGENT, LINKCODE
+from tests.support.ui import opened
+from tests.support.waiting import require, until
+
+MARKUP = "[/ [/dim] x [b + [a=1,b=2]"
 from tests.support.hosts import hosted
 
 
@@ -66,3 +73,55 @@ async def test_an_old_merge_settles_nothing_and_a_new_one_settles_for_good(
             await client.environment.link_pull_request((await client.turn("hi")).id, url)
             thread = await client.environment.thread(thread.id)
         assert thread.settled and thread.pull_request.url == url
+
+
+async def test_always_allow_needs_no_rule_from_the_agent(machine):
+    prompt = "bash: touch $(echo made)"  # Claude Code suggests none for a substitution
+    async with hosted(machine) as client:
+        thread = await client.until(await client.send(prompt), lambda it: it.requests)
+        await client.environment.answer(thread.requests[0].id, Answer(decision="always"))
+        await client.until(thread, lambda it: not it.at_work)
+        (machine.project / "made").unlink()
+        await client.turn(prompt, thread)
+        assert (machine.project / "made").exists()
+        await client.until(await client.send(prompt), lambda it: it.requests)
+    assert not [*machine.home.glob(".claude/settings*"), *machine.project.glob(".claude/*")]
+
+
+async def test_a_result_of_one_huge_line_is_shown_shortened(ui):
+    await ui.turn(f"dump {12 << 20}")
+    await ui.press("ctrl+o")
+    await ui.shows("xxxxxxxx")
+    [_, call] = await ui.app.window.local.environment.items(ui.thread.id, 0, 2)
+    assert "12,518,912 characters left out" in call.output and len(call.output) < 65_000
+
+
+async def test_markup_in_output_a_toast_and_the_placeholder_is_shown_as_typed(machine):
+    machine.configure(other=ACP_AGENT)
+    (folder := machine.home / "[" / "dim] [b").mkdir(parents=True)
+    async with opened(machine, size=(160, 70), agent="other", directory=folder) as ui:
+        await ui.shows("do in ~/[/dim] [b?")
+        await ui.send("everywhere " + json.dumps(MARKUP))
+        await ui.answer(1, f"$ {MARKUP}")
+        await ui.shows(f"│     {MARKUP}", f"Thinking: {MARKUP}", f"◦ {MARKUP}", "◦ Idle")
+        await ui.run("Link a pull request")
+        await ui.pick(MARKUP)
+        await ui.until(lambda: f"{MARKUP} is not" in "".join(ui.lines))
+
+
+@pytest.mark.parametrize("setting", ["off", "on"])
+def test_a_copy_in_tmux_over_ssh_arrives_or_is_shown(machine, other, window, setting):
+    """The pty is the user's terminal, with a tmux client on it."""
+    machine.cli("run", 'say "make all"')
+    config = machine.write("tmux.conf", f"set -s set-clipboard {setting}")
+    with tempfile.TemporaryDirectory() as folder:
+        tmux = [require("tmux"), "-u", "-f", config, "-S", f"{folder}/s", "new", LINKCODE]
+        terminal = window(program=tmux, SSH_CONNECTION="a 1 b 22", SSH_TTY="/dev/pts/0")
+        terminal.shows("│ make all")
+        terminal.type("\x1b[Z")
+        terminal.shows("y Copy")
+        terminal.type("y")
+        terminal.shows("\nmake all ", "If it did not arrive, select it above")
+        if setting == "on":
+            until(lambda: re.search(rb"\x1b\]52;\w*;bWFrZSBhbGw=", terminal.output))
+        assert b"Copied" not in terminal.output

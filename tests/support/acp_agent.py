@@ -89,6 +89,9 @@ def turn(prompt):
             update("tool_call_update", toolCallId="edit", status="completed", content=content)
             command = {"command": ["bash", "-lc", "make test"]}
             update("tool_call", toolCallId="never-ends", kind="execute", rawInput=command)
+        case "dump":
+            output = {"type": "content", "content": {"type": "text", "text": "x" * int(rest)}}
+            update("tool_call", toolCallId="dump", status="completed", content=[output])
         case "garbage":
             sys.stdout.buffer.write(b"not json \xff\xfe\n[1, 2]\n")
             update("from_the_future")

@@ -33,9 +33,12 @@ async def open_remote_thread(ui, title):
 
 def test_commands_act_there_with_its_login_environment_and_none_of_ours(sshd, machine, remote):
     remote.write(".profile", "echo Welcome; export PLACE=there")
+    machine.write("lc/secrets.toml", '[api_keys]\nclaude = "sk-ant-made-up-stays-here"')
     there = ["--env", "devbox"]
     prompt = 'bash: echo "$PLACE $SECRET" > seen'
     thread = machine.json("run", prompt, "--dir", "shop", *there, status=3, SECRET="ours")
+    assert "stays-here" not in str([process.environ() for process in remote.agents()])
+    assert remote.agents() and remote.model.exchanges[-1].api_key == "made-up-key"
     machine.cli("answer", thread["requests"][0]["id"], "allow", *there)
     assert machine.cli("wait", thread["id"], *there).stdout == "finished\n"
     assert (remote.project / "seen").read_text() == "there \n"
