@@ -39,3 +39,6 @@ class Cancellation:
 
     def is_set(self) -> bool:
         return bool(self._task and self._task.cancelling())
+
+    def set(self) -> None:
+        """watchfiles calls this on a cancellation, which `is_set` reports already."""
