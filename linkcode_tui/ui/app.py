@@ -38,7 +38,7 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
         super().__init__(driver_class=TerminalDriver)
         self.launch = launch
         self.hang_up = hang_up
-        self.look = look_for(launch.theme)
+        self.look = look_for(launch.theme, False, self.console.color_system)
         for name in COLOURS:
             self.register_theme(textual_theme(name))
         self.theme = self.look.name

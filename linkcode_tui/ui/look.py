@@ -31,6 +31,15 @@ COLOURS = {
         *("#fbfbfa", "#eaecef", "#22262c", "#626a76", "#b4bac4", "#0b62c4"),
         *("#17733a", "#8f5f00", "#c22b2b", "#7a3fc4", "#dcf5e1", "#fde2e2"),
     ),
+    # For terminals with 16 colours, where the nearest to those above would make green grey.
+    "dark-16": Colours(
+        *("#000000", "#000000", "#ffffff", "#aaaaaa", "#555555", "#55ffff"),
+        *("#55ff55", "#ffff55", "#ff5555", "#ff55ff", "#000000", "#000000"),
+    ),
+    "light-16": Colours(
+        *("#ffffff", "#ffffff", "#000000", "#555555", "#555555", "#0000aa"),
+        *("#00aa00", "#aa00aa", "#aa0000", "#0000aa", "#ffffff", "#ffffff"),
+    ),
 }
 
 # Each is one cell wide everywhere, and has no emoji form.
@@ -78,15 +87,16 @@ class Look:
 
 
 @functools.cache
-def look_for(theme: str, ascii_glyphs: bool = False) -> Look:
-    return Look("light" if theme.lower() == "light" else "dark", ascii_glyphs)
+def look_for(theme: str, ascii_glyphs: bool = False, colour_system: str | None = None) -> Look:
+    name = "light" if theme.lower() == "light" else "dark"
+    return Look(f"{name}-16" if colour_system == "standard" else name, ascii_glyphs)
 
 
 def textual_theme(name: str) -> Theme:
     colours = COLOURS[name]
     return Theme(
         name=name,
-        dark=name == "dark",
+        dark=name.startswith("dark"),
         primary=colours.accent,
         accent=colours.accent,
         foreground=colours.text,

@@ -21,7 +21,8 @@ class Preferences(Feature):
         window = self.window
         if link is window.local and changes and changes.overview:
             settings = window.settings
-            window.app.use_look(look_for(settings.theme, settings.ascii_glyphs))
+            colours = window.app.console.color_system
+            window.app.use_look(look_for(settings.theme, settings.ascii_glyphs, colours))
             window.keymap = Keymap(settings.keys)
             self._connect(settings.environments)
 
