@@ -3,9 +3,10 @@ from unittest import mock
 
 import pytest
 
-from tests.support.machine import Machine
+from linkcode_tui.environments.local import LocalMachine
+from tests.support.machine import ACP_AGENT, Machine
 from tests.support.terminals import Pty, Tmux
-from tests.support.ui import opened
+from tests.support.ui import end_host, opened
 
 _TEST_RUN_VARIABLES = ("CI", "PYTEST_CURRENT_TEST", "TEXTUAL_SNAPSHOT_TEMPDIR")
 
@@ -30,6 +31,21 @@ def model(machine):
 async def ui(machine):
     async with opened(machine) as ui:
         yield ui
+
+
+@pytest.fixture
+def host(machine):
+    """A host that outlasts each command, so that an agent starts once and not for every one."""
+    local = LocalMachine(machine.paths)
+    local.try_hosting()
+    yield
+    end_host(local)
+
+
+@pytest.fixture
+def other(machine):
+    """New threads get the small ACP agent, which starts at once and misbehaves on demand."""
+    machine.configure('default_agent = "other"', other=ACP_AGENT)
 
 
 @pytest.fixture

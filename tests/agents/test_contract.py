@@ -36,6 +36,7 @@ async def test_it_asks_before_commands_and_edits_unless_the_policy_says_not(
 ):
     file = machine.write("shop/a.txt", "one\n")
     model.scenes["run"] = [agent.run("echo ran | tee made; exit 3")]
+    model.scenes["wipe"] = [agent.run("> a.txt")]  # a bare redirection names no program
     model.scenes["edit"] = agent.edit("a.txt", "one", "two")
     model.scenes["edit again"] = agent.edit("a.txt", "two", "three")
 
@@ -43,6 +44,11 @@ async def test_it_asks_before_commands_and_edits_unless_the_policy_says_not(
     await ui.answer(3, "$ echo ran | tee made; exit 3")
     await ui.shows("denied", "◦ Idle")
     assert not (machine.project / "made").exists()
+    await ui.send("wipe")
+    await ui.is_asked("$ > a.txt")
+    assert file.read_text() == "one\n" and "LinkCode;" not in ui.text
+    await ui.answer(3)
+    await ui.reaches("idle")
     await ui.send("edit")
     await ui.answer(1, "1 - one", "1 + two")
     await ui.shows("✓ Edit  a.txt", "+1 -1", "◦ Idle")
@@ -57,7 +63,7 @@ async def test_it_asks_before_commands_and_edits_unless_the_policy_says_not(
     assert (machine.project / "made").exists()
 
 
-async def test_an_interrupt_ends_the_running_command(ui, machine, model, agent):
+async def test_an_interrupt_ends_the_agents_work_and_only_then_the_users(ui, machine, model, agent):
     model.scenes["run"] = [agent.run("touch up; sleep 1005")]
     await ui.send("run")
     await ui.answer(1)
@@ -65,20 +71,23 @@ async def test_an_interrupt_ends_the_running_command(ui, machine, model, agent):
     await ui.press("escape", "escape")
     await ui.shows("Interrupted.", "◦ Idle")
     await ui.until(lambda: is_gone(sleeper.pid))
+
+    await ui.paste("!sleep 1006")
+    await ui.press("enter")
+    await ui.until(lambda: ui.thread.background_tasks)
+    await ui.send("hold: it")
+    await ui.shows("│ before it")
+    await ui.press("escape", "escape")
+    await ui.shows("Idle, 1 background task")
+    await ui.press("escape", "escape")
+    await ui.until(lambda: not ui.thread.background_tasks)
     await ui.turn("say: next")
     await ui.shows("│ next")
-    assert ui.text.count("Run   touch up") == 1
+    counts = [ui.text.count(it) for it in ("Run   touch up", "│ before it", "Interrupted.")]
+    assert counts == [1, 1, 2]
 
 
-async def test_a_bare_redirection_is_asked_about_too(ui, machine, model, agent):
-    file = machine.write("shop/a.txt", "precious\n")
-    model.scenes["wipe"] = [agent.run("> a.txt")]
-    await ui.send("wipe")
-    await ui.is_asked("$ > a.txt")
-    assert file.read_text() == "precious\n" and "LinkCode;" not in ui.text
-
-
-def test_it_compacts_and_runs_no_shell_code_from_a_slash_command(machine, model, agent):
+def test_it_compacts_and_runs_no_shell_code_from_a_slash_command(machine, agent, host):
     thread = machine.json("run", "say: hi", "--agent", agent.name)["id"]
     if agent.name == "opencode":
         refused = machine.cli("run", "/review !`touch made`", "--thread", thread, status=1)
@@ -86,21 +95,6 @@ def test_it_compacts_and_runs_no_shell_code_from_a_slash_command(machine, model,
     if agent.name != "pi":  # which finds nothing to compact in so little
         machine.cli("run", "/compact", "--thread", thread)
         assert "compaction" in [item["kind"] for item in machine.json("show", thread)["items"]]
-
-
-async def test_an_interrupt_ends_the_turn_or_the_users_command_and_not_both(ui, model, agent):
-    await ui.turn("say: hi")
-    await ui.paste("!sleep 1006")
-    await ui.press("enter")
-    await ui.until(lambda: ui.thread.background_tasks)
-    await ui.send("hold: it")
-    await ui.shows("│ before it")
-    await ui.press("escape", "escape")
-    await ui.shows("Interrupted.", "Idle, 1 background task")
-    await ui.press("escape", "escape")
-    await ui.until(lambda: not ui.thread.background_tasks)
-    await ui.turn("say: next")
-    assert ui.text.count("Interrupted.") == ui.text.count("│ before it") == 1
 
 
 async def test_it_asks_questions(ui, model, agent):
@@ -152,8 +146,11 @@ def test_the_model_effort_key_and_image_reach_the_api(machine, model, agent):
         agent.other_model[0],
         "low",
     )
-    machine.cli("run", "say: resumed", "--thread", thread["id"])
-    for prompt in ("say: hi", "say: resumed"):
+    machine.cli("run", "hold: resumed", "--thread", thread["id"], "--background")
+    until(lambda: model.requests_for("hold: resumed"))
+    assert machine.running(agent.name) and not machine.running(KEY)
+    model.release("resumed")
+    for prompt in ("say: hi", "hold: resumed"):
         [asked] = model.requests_for(prompt)
         assert (asked.body["model"], agent.effort_in(asked.body)) == (agent.other_model[1], "low")
         assert asked.api_key == KEY and "iVBORw0KGgo" in str(asked.body)
@@ -161,22 +158,21 @@ def test_the_model_effort_key_and_image_reach_the_api(machine, model, agent):
     until(lambda: not machine.processes(), machine.processes)
 
 
-def test_a_refused_key_and_an_unsupported_policy_are_told_plainly(machine, agent):
-    error = machine.json("run", "fail: 401", "--agent", agent.name, status=1)["error"]
-    assert "could not sign in" in error and "Settings → Agents" in error
-    if agent.name != "claude":
-        refusal = machine.cli("run", "hi", "--agent", agent.name, "--policy", "auto", status=1)
-        assert "There is no policy auto" in refusal.stderr
-
-
-def test_its_project_configuration_needs_trust(machine, agent):
+def test_an_untrusted_folder_an_unsupported_policy_and_a_refused_key_are_told(machine, agent, host):
     file, content = agent.project_config
     machine.write(f"shop/{file}", content)
     assert file in machine.cli("run", "say: hi", "--agent", agent.name, status=1).stderr
-    assert machine.json("run", "say: hi", "--agent", agent.name, "--trust")["reply"] == "hi"
+    thread = machine.json("run", "say: hi", "--agent", agent.name, "--trust")
+    assert thread["reply"] == "hi"
+    there = ["--thread", thread["id"]]
+    if agent.name != "claude":
+        refusal = machine.cli("run", "hi", *there, "--policy", "auto", status=1)
+        assert "There is no policy auto" in refusal.stderr
+    error = machine.json("run", "fail: 401", *there, status=1)["error"]
+    assert "could not sign in" in error and "Settings → Agents" in error
 
 
-def test_a_fork_has_the_context_and_leaves_the_original_alone(machine, model, agent):
+def test_a_fork_has_the_context_and_leaves_the_original_alone(machine, agent, host):
     original = machine.json("run", "say: shared", "--agent", agent.name)
     copy = machine.json("thread", "fork", original["id"])
     machine.cli("run", "say: later", "--thread", original["id"])
@@ -184,12 +180,13 @@ def test_a_fork_has_the_context_and_leaves_the_original_alone(machine, model, ag
     assert (
         forked["reply"] == "I recall say: shared" and forked["history_id"] != original["history_id"]
     )
+    machine.cli("thread", "stop", original["id"])
     recalled = machine.json("run", "recall", "--thread", original["id"])["reply"]
     assert recalled == "I recall say: shared / say: later"
     assert machine.texts(copy) == ["say: shared", "shared", "recall: copy", "I recall say: shared"]
 
 
-def test_its_own_history_is_imported_faithfully_and_shared_both_ways(machine, model, agent):
+def test_its_own_history_is_imported_faithfully_and_shared_both_ways(machine, model, agent, host):
     machine.write("shop/a.txt", "one\n")
     command = agent.run("echo out")
     command["input"].pop("sandbox_permissions", None)
@@ -214,6 +211,7 @@ def test_its_own_history_is_imported_faithfully_and_shared_both_ways(machine, mo
     assert len(model.exchanges) == requests
 
     assert machine.json("run", "recall", "--thread", thread["id"])["reply"] == "I recall work"
+    machine.cli("thread", "stop", thread["id"])
     agent.take_turn_outside("outside", entry["history_id"])
     assert model.exchanges[-1].prompts == ("work", "recall", "outside")
     ending = ["finished", "recall", "I recall work", "outside", "ok"]

@@ -7,22 +7,23 @@ from tests.support.agents import Codex, OpenCode, Pi
 from tests.support.ui import opened
 
 
-def run(machine, agent, step, policy, status=0):
+def run(machine, agent, step, policy, status=0, thread=None):
     prompt = f"scene {len(machine.model.scenes)}"
     machine.model.scenes[prompt] = step if isinstance(step, list) else [step]
-    return machine.json("run", prompt, "--agent", agent.name, "--policy", policy, status=status)
+    where = ["--thread", thread["id"]] if thread else ["--agent", agent.name]
+    return machine.json("run", prompt, *where, "--policy", policy, status=status)
 
 
-def test_opencode_keeps_the_users_deny_and_allow_rules_for_subagents_too(machine, model):
+def test_opencode_keeps_the_users_deny_and_allow_rules_for_subagents_too(machine, model, host):
     agent = OpenCode(machine)
     agent.set_up(permission={"bash": {"rm *": "deny", "touch mine": "allow"}})
     kept = machine.write("shop/kept", "")
     model.scenes["remove"] = [agent.run("true && rm kept")]
-    run(machine, agent, [agent.run("rm kept"), agent.delegate("remove")], "bypass")
+    thread = run(machine, agent, [agent.run("rm kept"), agent.delegate("remove")], "bypass")
     assert kept.exists() and model.requests_for("remove")
-    run(machine, agent, agent.run("touch mine"), "ask")
+    run(machine, agent, agent.run("touch mine"), "ask", thread=thread)
     assert (machine.project / "mine").exists()
-    run(machine, agent, agent.run("touch mine other"), "ask", status=3)
+    run(machine, agent, agent.run("touch mine other"), "ask", status=3, thread=thread)
 
 
 def test_plan_mode_changes_nothing(machine):
@@ -33,7 +34,7 @@ def test_plan_mode_changes_nothing(machine):
     assert file.read_text() == "one\n" and not (machine.project / "made").exists()
 
 
-def test_codex_runs_unasked_only_in_a_sandbox_and_never_a_looser_one_than_the_users(machine):
+def test_codex_runs_unasked_only_in_a_sandbox_and_never_a_looser_one_than_the_users(machine, host):
     agent = Codex(machine)
     touch = tool("exec_command", cmd="touch made")
     agent.set_up()

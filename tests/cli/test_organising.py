@@ -21,7 +21,7 @@ def on_branch(machine, branch):
         subprocess.run(["git", *words], cwd=machine.project, check=True)
 
 
-def test_pins_and_settling_are_stored_and_a_message_reactivates(machine):
+def test_pins_and_settling_are_stored_and_a_message_reactivates(machine, other):
     thread = machine.json("run", "say: hi")["id"]
     assert machine.json("thread", "pin", thread)["pinned"]
     assert not machine.json("thread", "unpin", thread)["pinned"]
@@ -50,7 +50,7 @@ def test_a_host_settles_on_time_with_no_window(machine):
         server.terminate()
 
 
-def test_a_link_is_kept_without_gh(machine):
+def test_a_link_is_kept_without_gh(machine, other):
     thread, url = machine.json("run", "say: hi")["id"], "https://github.com/acme/shop/pull/3"
     told = machine.cli("thread", "link", thread, url, PATH=str(machine.home)).stderr
     assert "gh is not installed" in told and machine.json("show", thread)["pull_request"] == url
@@ -67,7 +67,7 @@ def test_search_covers_prompts_and_final_responses_only(machine):
     assert machine.json("search", "private") == []
 
 
-def test_a_merge_settles_unless_it_came_first_or_the_lookup_fails(machine, github):
+def test_a_merge_settles_unless_it_came_first_or_the_lookup_fails(machine, other, github):
     thread = machine.json("run", "say: hi")["id"]
     old = github.add(1, "MERGED", at=time.time() - 600)
     linked = machine.json("thread", "link", thread, old + "/files")
@@ -81,7 +81,7 @@ def test_a_merge_settles_unless_it_came_first_or_the_lookup_fails(machine, githu
     assert machine.json("show", thread)["settled"]
 
 
-def test_branches_are_looked_up_together_and_an_unlinked_one_stays_away(machine, github):
+def test_branches_are_looked_up_together_and_an_unlinked_one_stays_away(machine, other, github):
     on_branch(machine, "fix")
     first = machine.json("run", "say: one")["id"]
     second = machine.json("run", "say: two")["id"]
@@ -97,7 +97,7 @@ def test_branches_are_looked_up_together_and_an_unlinked_one_stays_away(machine,
     assert machine.json("show", first)["pull_request"] is None
 
 
-def test_only_hosts_that_gh_is_signed_in_to_are_asked(machine, github):
+def test_only_hosts_that_gh_is_signed_in_to_are_asked(machine, other, github):
     thread = machine.json("run", "say: hi")["id"]
     told = machine.cli("thread", "link", thread, "https://other.example/a/b/pull/1").stderr
     assert "not signed in to other.example" in told and "other.example" not in github.hosts_asked

@@ -92,7 +92,7 @@ async def test_a_result_of_one_huge_line_is_shown_shortened(ui):
     await ui.turn(f"dump {12 << 20}")
     await ui.press("ctrl+o")
     await ui.shows("xxxxxxxx")
-    [_, call] = await ui.app.window.local.environment.items(ui.thread.id, 0, 2)
+    call = ui.app.main.transcript.document.items[1]
     assert "12,518,912 characters left out" in call.output and len(call.output) < 65_000
 
 

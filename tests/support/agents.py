@@ -136,6 +136,12 @@ class OpenCode(Agent):
         require("opencode")
         features = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
         self.export(NPM_CONFIG_OFFLINE="true", **{f"OPENCODE_DISABLE_{it}": "1" for it in features})
+        # Half of its start goes to a catalogue of hosted models and to installing its plugin types.
+        self.export(OPENCODE_MODELS_PATH=str(self.machine.write("models.json", {})))
+        installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        self.machine.write(".config/opencode/package-lock.json", installed)
+        self.machine.write(".config/opencode/node_modules/.keep", "")
+        self.export(BUN_JSC_useDFGJIT="0")  # so short a life never repays optimising
         model = {
             "limit": {"context": 200_000, "output": 8_000},
             "modalities": {"input": ["text", "image"], "output": ["text"]},
