@@ -98,6 +98,11 @@ class Story:
                     found.append(process)
         return found
 
+    def agent_under(self, host):
+        """Not the second Pi that writes a title."""
+        children = {*self.tagged()} & {*host.children()}
+        return min(children, key=lambda child: child.create_time(), default=None)
+
     async def kill(self, victim):
         await self.connect()
         directory = str(self.machine.project)
@@ -120,10 +125,13 @@ class Story:
             check_integrity(self.machine.paths.database)
             await self.connect()
         else:
-            [agent, *_] = await eventually(lambda: {*self.tagged()} & {*host.children()})
+            agent = await eventually(lambda: self.agent_under(host))
             working.cancel()
             agent.kill()
             while (await self.host.thread(self.id)).status != "stopped":
+                # A message that was on its way has rightly started another.
+                if (successor := self.agent_under(host)) not in (None, agent):
+                    (agent := successor).kill()
                 await asyncio.sleep(0.02)
             assert not self.tagged(), self.tagged()
 
