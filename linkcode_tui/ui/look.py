@@ -24,7 +24,7 @@ class Colours(NamedTuple):
 
 COLOURS = {
     "dark": Colours(
-        *("#14161b", "#22262f", "#d8dce4", "#8b93a3", "#454c5b", "#6cb6ff"),
+        *("#14161b", "#24262c", "#d8dce4", "#8b93a3", "#454c5b", "#6cb6ff"),
         *("#7bd88f", "#f0c060", "#ff7b7b", "#d2a8ff", "#17301f", "#3a1c20"),
     ),
     "light": Colours(

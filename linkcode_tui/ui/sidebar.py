@@ -116,6 +116,7 @@ class Sidebar(RowList, can_focus=True):
             ref.workspace_name,
             ref.agent_label if on_trunk or thread.race_id else branch or "",
         ]
+        overlap = [Segment("overlap", look.warning)] if thread.overlaps else []
         if self.show_machines:
             where.insert(0, ref.link.label)
         return [
@@ -128,9 +129,7 @@ class Sidebar(RowList, can_focus=True):
             ),
             (
                 [Segment(visible("  " + "  ".join(where)), look.muted)],
-                [Segment("overlap", look.warning)]
-                if thread.overlaps
-                else pull_request_badge(thread.pull_request, look, brief=True),
+                pull_request_badge(thread.pull_request, look, brief=True) or overlap,
             ),
         ]
 
@@ -146,5 +145,7 @@ class Sidebar(RowList, can_focus=True):
             return Segment("failed", look.bad)
         if thread.unread:
             return Segment("new", look.good)
+        if thread.overlaps and thread.pull_request:  # which takes its place on the second row
+            return Segment("overlap", look.warning)
         age = time.time() - thread.active_at
         return Segment("now" if age < 60 else duration(age), look.muted)

@@ -35,7 +35,8 @@ def toolbar(window: Window, width: int) -> tuple[list[Segment], list[Segment]]:
     elif thread.standing and not thread.branch:
         branch = Segment("detached head", look.warning)
     standing = _standing(ref, look)
-    keys = key_hint(window, "draft.mode", "Worktree")
+    is_offered = thread.branch or thread.wants_worktree
+    keys = key_hint(window, "draft.mode", "Worktree") if is_offered else []
     if thread.standing:
         keys = [
             *key_hint(window, "review.open", "Review"),

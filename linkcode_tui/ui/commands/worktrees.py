@@ -52,7 +52,9 @@ async def choose_mode(window: Window, ref: ThreadRef) -> None:
         await window.catch_up()
 
 
-@thread_command("branch.menu", "Branch", "ctrl+b f11", needs="changeset", unavailable=not_begun)
+@thread_command(
+    "branch.menu", "Branch menu", "ctrl+b f11", needs="changeset", unavailable=not_begun
+)
 async def branch_menu(window: Window, ref: ThreadRef) -> None:
     commands = [COMMANDS[id] for id in _MENU if COMMANDS[id].unavailable(window) is None]
     entries = [Entry(found, found.title, note=window.keymap.label(found.id)) for found in commands]
