@@ -14,11 +14,10 @@ from textual.screen import Screen
 
 from linkcode_tui.ui.driver import TerminalDriver
 from linkcode_tui.ui.edges import draw_empty_edges
-from linkcode_tui.ui.frames import Frames
 from linkcode_tui.ui.keyboard import Keyboard
 from linkcode_tui.ui.launch import Ending, Launch
 from linkcode_tui.ui.look import COLOURS, Look, look_for, textual_theme
-from linkcode_tui.ui.pacing import Pacer
+from linkcode_tui.ui.output import Output
 from linkcode_tui.ui.painted import Painted
 from linkcode_tui.ui.screen import MainScreen
 
@@ -44,9 +43,7 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
         self.theme = self.look.name
         self.window: Window | None = None
         self.keyboard = Keyboard(self)
-        self.frames = Frames()
-        self.pacer = Pacer()
-        self.pacer.on_room = self._send_frame
+        self.output = Output(self)
 
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen()
@@ -75,25 +72,16 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             self.app_focus = True
-            self.pacer.note_input()
+            self.output.pacer.note_input()
             self.keyboard.received(event)
             return
         if isinstance(event, events.Resize):
-            self.frames.forget()
+            self.output.frames.forget()
         await super().on_event(event)
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        if renderable and not self.is_headless and self.frames.take(renderable, self.console):
-            self._send_frame()
-        else:
+        if self.is_headless or not (renderable and self.output.show(renderable)):
             super()._display(screen, renderable)
-
-    def _send_frame(self) -> None:
-        """While the terminal is behind, only the row that is being typed in."""
-        if self.is_running and self.screen_stack and (self.pacer.has_room or self.pacer.is_typing):
-            only_row = None if self.pacer.has_room else self.cursor_position.y
-            if frame := self.frames.difference(self.main.transcript.content_region, only_row):
-                super()._display(self.screen, frame)
 
     def use_look(self, look: Look) -> None:
         if look is not self.look:

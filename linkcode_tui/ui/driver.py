@@ -11,7 +11,8 @@ from typing import IO, Protocol, cast
 from textual.drivers.linux_driver import LinuxDriver
 
 from linkcode_tui.ui.bursts import InputParser, Receipt
-from linkcode_tui.ui.pacing import QUERY, Pacer
+from linkcode_tui.ui.output import Output
+from linkcode_tui.ui.pacing import QUERY
 
 POLL_SECONDS = 0.1
 # How long to wait for more of what may be a paste.
@@ -23,12 +24,12 @@ _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 
 class _App(Protocol):
-    pacer: Pacer
+    output: Output
 
     def hang_up(self) -> None: ...
 
 
-class _Output:
+class _File:
     """Textual's writer thread dies on an error, after which every paint would block."""
 
     def __init__(self) -> None:
@@ -54,22 +55,24 @@ class TerminalDriver(LinuxDriver):
     _queries = _receipts = 0
 
     def start_application_mode(self) -> None:
-        self._file = cast(IO[str], _Output())  # type: ignore[assignment]
+        self._file = cast(IO[str], _File())  # type: ignore[assignment]
         self._owner = cast(_App, self._app)
-        self._owner.pacer.reset()
+        self._pacer = self._owner.output.pacer
+        self._pacer.reset()
         self._queries = self._receipts
         self._receipt_came = threading.Condition()
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self.write(_SAVE_TITLE)
-        self._may_ask = True
+        self._may_ask = self._owner.output.has_terminal = True
 
     def stop_application_mode(self) -> None:
+        self._owner.output.has_terminal = False
         self.write(_RESTORE_TITLE)
         super().stop_application_mode()
 
     def write(self, data: str) -> None:
         is_paced = self._may_ask and threading.current_thread() is not self._key_thread
-        if is_paced and self._owner.pacer.wrote(len(data.encode(errors="replace"))):
+        if is_paced and self._pacer.wrote(len(data.encode(errors="replace"))):
             self._queries += 1
             data += QUERY
         super().write(data)
@@ -97,7 +100,7 @@ class TerminalDriver(LinuxDriver):
             for event in parser.events_of(text):
                 if isinstance(event, Receipt):
                     self._count_receipts(1)
-                    self._loop.call_soon_threadsafe(self._owner.pacer.acknowledge)
+                    self._loop.call_soon_threadsafe(self._pacer.acknowledge)
                 else:
                     self.process_message(event)
 

@@ -6,15 +6,15 @@ This keeps a copy of what the terminal shows. It is the only user of Textual's c
 
 import collections
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rich.cells import cell_len, split_graphemes
 from rich.color import ColorSystem
-from rich.console import Console, ConsoleOptions, RenderResult
+from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
-from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
+from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.geometry import Region
 
 COMPARED_CELLS = 8
@@ -27,14 +27,14 @@ _NARROW = re.compile("[ -~\u00ae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u25fcâœ
 _ATTRIBUTES = {"bold": 1, "dim": 2, "italic": 3, "underline": 4, "reverse": 7, "strike": 9}
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     """One character for each cell in both, so that comparing rows is comparing strings."""
 
     cells: str
     pens: str
 
-    def part(self, start: int, stop: int) -> "_Row":
-        return _Row(self.cells[start:stop], self.pens[start:stop])
+    def part(self, start: int, stop: int) -> "Row":
+        return Row(self.cells[start:stop], self.pens[start:stop])
 
 
 class _Pen(NamedTuple):
@@ -51,26 +51,29 @@ class _Pen(NamedTuple):
 
 
 class Frames:
-    def __init__(self) -> None:
-        self._wanted: list[_Row] = []
-        self._shown: list[_Row] = []
+    def __init__(self, console: Console) -> None:
+        self._wanted: list[Row] = []
+        self._shown: list[Row] = []
         self._pens = [_Pen()]
         self._pen_marks: dict[Style | None, str] = {}
         self._stand_ins: dict[str, str] = {}
         self._graphemes: dict[int, str] = {ord(_SECOND_HALF): ""}
-        self._colours = ColorSystem.TRUECOLOR
+        self._colours = console._color_system or ColorSystem.TRUECOLOR
+
+    @property
+    def region(self) -> Region:
+        return Region(0, 0, len(self._wanted[0].cells) if self._wanted else 0, len(self._wanted))
 
     def forget(self) -> None:
         """Something else drew on the terminal, or resized it."""
         self._shown = []
 
-    def take(self, update: object, console: Console) -> bool:
+    def take(self, update: object) -> bool:
         """Note what the screen should show. False for an update that is to be written as it is."""
-        self._colours = console._color_system or ColorSystem.TRUECOLOR
         if isinstance(update, LayoutUpdate):
             width = update.region.width
-            rows = (self._encode(run for strip in row for run in strip) for row in update.strips)
-            self._wanted = [_Row(r.cells.ljust(width), r.pens.ljust(width, "\0")) for r in rows]
+            rows = (self.encode(run for strip in row for run in strip) for row in update.strips)
+            self._wanted = [Row(r.cells.ljust(width), r.pens.ljust(width, "\0")) for r in rows]
         elif isinstance(update, ChopsUpdate) and len(update.chops) == len(self._wanted):
             self._patch(update)
         else:
@@ -78,15 +81,18 @@ class Frames:
             return False
         return True
 
-    def difference(self, scrolling: Region, only_row: int | None = None) -> "_Difference | None":
+    def put(self, x: int, y: int, new: Row) -> None:
+        cells, pens = self._wanted[y]
+        new = new.part(0, len(cells) - x)
+        end = x + len(new.cells)
+        self._wanted[y] = Row(cells[:x] + new.cells + cells[end:], pens[:x] + new.pens + pens[end:])
+
+    def difference(self, scrolling: Region, only_row: int | None = None) -> str:
         """All that changed since the last one, however many updates were taken meanwhile."""
         rows = slice(None) if only_row is None else slice(only_row, only_row + 1)
         if self._shown[rows] == self._wanted[rows] or not self._wanted[rows]:
-            return None
-        return _Difference(lambda: self._sequence(scrolling, only_row))
-
-    def _sequence(self, scrolling: Region, only_row: int | None) -> str:
-        unknown = _Row(*[_UNKNOWN * len(self._wanted[0].cells)] * 2)
+            return ""
+        unknown = Row(*[_UNKNOWN * len(self._wanted[0].cells)] * 2)
         if [len(row.cells) for row in self._shown] != [len(row.cells) for row in self._wanted]:
             self._shown = [unknown] * len(self._wanted)
         if only_row is not None:
@@ -96,23 +102,17 @@ class Frames:
     def _patch(self, update: ChopsUpdate) -> None:
         for y, start, stop in update.spans:
             for x, strip in update.chops[y].items():
-                if strip is None or x >= stop or x + strip.cell_length <= start:
-                    continue
-                old = self._wanted[y]
-                new = self._encode(strip).part(0, len(old.cells) - x)
-                end = x + len(new.cells)
-                self._wanted[y] = _Row(
-                    *(o[:x] + n + o[end:] for o, n in zip(old, new, strict=True))
-                )
+                if strip is not None and x < stop and x + strip.cell_length > start:
+                    self.put(x, y, self.encode(strip))
 
-    def _encode(self, runs: Iterable[Segment]) -> _Row:
+    def encode(self, runs: Iterable[Segment]) -> Row:
         cells, pens = [], []
         for text, style, _ in runs:
             if not _NARROW.fullmatch(text):
                 text = "".join(self._cells_of(text[a:b]) for a, b, _ in split_graphemes(text)[0])
             cells.append(text)
             pens.append((self._pen_marks.get(style) or self._add_pen(style)) * len(text))
-        return _Row("".join(cells), "".join(pens))
+        return Row("".join(cells), "".join(pens))
 
     def _cells_of(self, grapheme: str) -> str:
         if _NARROW.fullmatch(grapheme):
@@ -138,7 +138,7 @@ class Frames:
         mark = self._pen_marks[style] = chr(self._pens.index(pen))
         return mark
 
-    def _scroll(self, region: Region, unknown: _Row) -> str:
+    def _scroll(self, region: Region, unknown: Row) -> str:
         """Move the region's rows if most of its text moved together."""
         top, bottom = region.y, min(region.bottom, len(self._wanted))
         old, new = (
@@ -182,7 +182,7 @@ class Frames:
             yield "\x1b[0m"
 
 
-def _changed_spans(old: _Row, new: _Row) -> list[tuple[int, int]]:
+def _changed_spans(old: Row, new: Row) -> list[tuple[int, int]]:
     width = len(new.cells)
     if max(old.cells + new.cells) >= chr(_FIRST_STAND_IN):
         return [(0, width)]
@@ -195,16 +195,3 @@ def _changed_spans(old: _Row, new: _Row) -> list[tuple[int, int]]:
         ):
             spans.append((spans.pop()[0] if spans and spans[-1][1] == start else start, stop))
     return spans
-
-
-class _Difference(CompositorUpdate):
-    """Worked out only if Textual really writes it."""
-
-    def __init__(self, sequence: Callable[[], str]) -> None:
-        self._sequence = sequence
-
-    def render_segments(self, console: Console) -> str:
-        return self._sequence()
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        return ()

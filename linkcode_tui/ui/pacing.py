@@ -21,8 +21,8 @@ TYPING_SECONDS = 0.5
 class Pacer:
     """Holds nothing back until the terminal has shown that it answers."""
 
-    def __init__(self) -> None:
-        self.on_room: Callable[[], None] = lambda: None
+    def __init__(self, on_room: Callable[[], None]) -> None:
+        self._on_room = on_room
         self._answers = False
         self._asked: collections.deque[int] = collections.deque()
         """The bytes that each unanswered query stands for."""
@@ -59,7 +59,7 @@ class Pacer:
             self._asked.popleft()
         self._stop_waiting()
         if self.has_room:
-            self.on_room()
+            self._on_room()
         else:
             self._start_waiting()
 
@@ -74,7 +74,7 @@ class Pacer:
         self._answers = time.monotonic() - self._input_at > OVERDUE_SECONDS / 2
         self._asked.clear()
         self._stop_waiting()
-        self.on_room()
+        self._on_room()
 
     def _start_waiting(self) -> None:
         if self._overdue is None:

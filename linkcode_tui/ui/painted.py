@@ -12,13 +12,17 @@ from textual.widget import Widget
 
 from linkcode_tui.ui.lines import Runs, spread, tinted
 from linkcode_tui.ui.look import Look
+from linkcode_tui.ui.output import Output
 
 WHEEL_LINES = 3
 RIGHT_BUTTON = 3
 
+_BLANK = Strip([])
 
-class _HasLook(Protocol):
+
+class _App(Protocol):
     look: Look
+    output: Output
 
 
 class Painted(Widget):
@@ -31,7 +35,7 @@ class Painted(Widget):
 
     @property
     def look(self) -> Look:
-        return cast(_HasLook, self.app).look
+        return cast(_App, self.app).look
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
         raise NotImplementedError
@@ -45,22 +49,28 @@ class Painted(Widget):
             return
         before = self._rows
         self._draw_now()
-        for y in range(max(len(before), len(self._rows))):
-            if before[y : y + 1] != self._rows[y : y + 1]:
-                self.refresh(Region(0, y, self.size.width, 1))
+        pairs = enumerate(itertools.zip_longest(before, self._rows, fillvalue=_BLANK))
+        if changed := [y for y, (old, new) in pairs if old is not new and old != new]:
+            cast(_App, self.app).output.repaint(self, changed)
+
+    @property
+    def is_drawn(self) -> bool:
+        return self._drawn_for == (self.size, self.look)
+
+    def row(self, y: int) -> Strip:
+        return self._rows[y] if y < len(self._rows) else _BLANK
 
     def _draw_now(self) -> None:
         self._drawn_for = self.size, self.look
         self._rows = list(self.draw(*self.size))
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if self._drawn_for != (self.size, self.look):
+        if not self.is_drawn:
             self._draw_now()
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        row = self._rows[y] if y < len(self._rows) else Strip([])
-        return row.adjust_cell_length(self.size.width, self.look.text)
+        return self.row(y).adjust_cell_length(self.size.width, self.look.text)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()

@@ -33,7 +33,7 @@ def _lent(window: Window) -> Iterator[None]:
             yield
     finally:
         signal.signal(signal.SIGINT, previous)
-        window.app.frames.forget()
+        window.app.output.frames.forget()
 
 
 def _prompt(text: str) -> str:

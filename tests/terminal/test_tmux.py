@@ -196,6 +196,17 @@ def test_scrolling_and_partial_frames_leave_what_a_full_repaint_draws(tmux, mach
         until(lambda: cells() == incremental, lambda: tmux.text)  # noqa: B023
 
 
+def test_a_stream_is_not_painted_over_a_dialog(tmux, machine):
+    machine.configure(streamer=[sys.executable, scripted_agent.__file__])
+    tmux.launch("--agent", "streamer")
+    tmux.shows("Describe a task")
+    tmux.send("stream 400 400 7")
+    tmux.type("\x0b")
+    tmux.shows("◦ Idle", "Type to filter", "esc Back")
+    tmux.type("\x1b")
+    until(lambda: "END7X" in tmux.text and "Type to filter" not in tmux.text, lambda: tmux.text)
+
+
 def test_the_editor_a_shell_and_the_agents_own_cli_borrow_the_terminal(tmux, machine):
     machine.cli("run", "say: earlier")
     skip_onboarding(machine)

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.cache import LRUCache
 from textual.strip import Strip
 
 from linkcode_tui.ui.lines import tinted
+from linkcode_tui.ui.output import REMEMBERED_ROWS
 from linkcode_tui.ui.painted import RIGHT_BUTTON, Painted
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ class TranscriptView(Painted, can_focus=True):
         self._places: list[Place] = []
         self._selection: tuple[Point, Point] | None = None
         self._dragging_scrollbar = False
+        self._framed: LRUCache[object, tuple[Strip, Strip]] = LRUCache(REMEMBERED_ROWS)
 
     def show(self, document: Document) -> None:
         self.document, self._selection, self._places = document, None, []
@@ -73,20 +76,30 @@ class TranscriptView(Painted, can_focus=True):
         rows = self._in_view(document, height)
         self._places = [place for place, _ in rows]
         document.keep_near(self._places[0].item)
-        look, thumb = self.look, self._thumb(document, height)
-        blank, mark = Segment(" ", look.text), Segment("┃", look.accent)
+        thumb = self._thumb(document, height)
         cursor = document.reading.cursor if self.has_focus else None
         return [
-            Strip(
-                [
-                    mark if place.item == cursor and place.block else blank,
-                    *self._with_selection(place, strip).adjust_cell_length(width - 2, look.text),
-                    Segment("▐", look.border) if y in thumb else blank,
-                ],
+            self._with_margins(
+                self._with_selection(place, strip),
                 width,
+                has_cursor=place.item == cursor and place.block > 0,
+                has_thumb=y in thumb,
             )
             for y, (place, strip) in enumerate(rows)
         ]
+
+    def _with_margins(
+        self, strip: Strip, width: int, *, has_cursor: bool, has_thumb: bool
+    ) -> Strip:
+        """The same strip as last time if the row only moved, which saves encoding it again."""
+        key = id(strip), width, has_cursor, has_thumb
+        if (known := self._framed.get(key)) is None:
+            look = self.look
+            left = Segment("┃", look.accent) if has_cursor else Segment(" ", look.text)
+            right = Segment("▐", look.border) if has_thumb else Segment(" ", look.text)
+            runs = Segment.adjust_line_length(list(strip), width - 2, look.text)
+            known = self._framed[key] = strip, Strip([left, *runs, right], width)
+        return known[1]
 
     def _thumb(self, document: Document, height: int) -> range:
         """An estimate, shown only away from the end."""
