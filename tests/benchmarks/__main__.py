@@ -1,14 +1,17 @@
 """Runs the benchmark. Prints Markdown tables, and each result as JSON on standard error."""
 
 import argparse
+import compileall
 import importlib
 import json
 import random
 import sys
 from pathlib import Path
 
+import linkcode_tui
 from tests.benchmarks import report, shared_scenarios
 from tests.benchmarks.harness import Plan, measure
+from tests.benchmarks.terminal import now
 from tests.support.machine import LINKCODE
 
 SHARED = shared_scenarios.SCENARIOS
@@ -48,7 +51,7 @@ def main():
     parser.add_argument("scenarios", nargs="*", help=f"default: {' '.join(scenarios)}")
     parser.add_argument("--toad", metavar="PATH", help="also measure this installed Toad")
     parser.add_argument("--runs", type=int, help="default: repeat only the short scenarios")
-    parser.add_argument("--cap", type=float, default=60, help="seconds allowed for each run")
+    parser.add_argument("--cap", type=float, default=40, help="seconds allowed for each wait")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     options = parser.parse_args()
     if unknown := set(options.scenarios) - set(scenarios):
@@ -56,15 +59,18 @@ def main():
 
     plans = [Plan("linkcode", [LINKCODE], options.cap)]
     plans += [Plan("toad", [options.toad], options.cap)] if options.toad else []
+    compileall.compile_dir(Path(linkcode_tui.__file__).parent, quiet=1)  # as installing does
     for plan in plans:
         measure(plan, in_window(shared_scenarios.launch), 0, 1)  # fills the caches
     results = {}
     try:
         for name in options.scenarios or scenarios:
             for variant, (plan, play) in variants(scenarios[name], plans).items():
+                started = now()
                 figures = measure(plan, play, options.seed, options.runs)
                 results.setdefault(scenarios[name], {})[variant] = figures
-                print(json.dumps({"scenario": name, "of": variant, **figures}), file=sys.stderr)
+                about = {"scenario": name, "of": variant, "took_s": round(now() - started)}
+                print(json.dumps(about | figures), file=sys.stderr)
     finally:
         shared = {s.__name__: results.pop(s) for s in SHARED if s in results}
         print(*filter(None, [report.comparison(shared), report.wider(results)]), sep="\n\n")

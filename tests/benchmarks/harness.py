@@ -87,7 +87,7 @@ class Plan:
 
 
 class Capped(Exception):
-    """The run used up its time."""
+    """One wait lasted as long as the cap."""
 
 
 def ms(seconds: float) -> float:
@@ -104,25 +104,25 @@ class Run:
     def __init__(self, term: Terminal, site: Site) -> None:
         self.term, self.profile, self.plan = term, site.profile, site.plan
         self.rng = random.Random(site.seed)
-        self.deadline = term.started + site.plan.cap_s
         self.endings = Path(site.env["ENDINGS"])
         self.cpu_at_send = 0.0
         self.figures = site.figures
 
     def wait_for(self, text: str, since: float) -> None:
-        written = self.term.wait_for(text, since, self.deadline - now())
+        written = self.term.wait_for(text, since, self.plan.cap_s)
         if not written and self.term.shown_at(text, since) is None:
             raise Capped(f"waiting for {text!r}")
 
     def shown_at(self, text: str, since: float) -> float:
+        deadline = now() + self.plan.cap_s
         while (at := self.term.shown_at(text, since)) is None:
-            if now() > self.deadline:
+            if now() > deadline:
                 raise Capped(f"waiting for {text!r} on screen")
             time.sleep(0.05)
         return at
 
-    def settle(self) -> None:
-        if not self.term.wait_idle(self.deadline - now()):
+    def settle(self, spent_s: float = 0) -> None:
+        if not self.term.wait_idle(self.plan.cap_s - spent_s):
             raise Capped("waiting for the client to go idle")
 
     def first_key(self) -> float:
@@ -130,7 +130,7 @@ class Run:
         term, presses = self.term, 0
         self.wait_for(self.profile.ready, term.started)
         while not presses or not term.wait_for(PROBE, term.started, 0.025):
-            if now() > self.deadline:
+            if now() > term.started + self.plan.cap_s:
                 raise Capped("waiting for the first echo")
             term.type(PROBE)
             presses += 1
@@ -154,11 +154,12 @@ class Run:
 
     def finish(self, end: str) -> list[float]:
         """Wait for the agent, then for the client. Return the times of the marks and of the end."""
+        started = now()
         while not (self.endings / end).exists():
-            if now() > self.deadline:
+            if now() > started + self.plan.cap_s:
                 raise Capped("waiting for the agent's words to be taken")
             time.sleep(0.02)
-        self.settle()
+        self.settle(spent_s=now() - started)
         return json.loads((self.endings / end).read_text())
 
     def turn(self, prompt: str) -> None:

@@ -64,7 +64,7 @@ def many_streams(site: Site, count: int) -> None:
     with site.open() as run:
         run.warm_up()
         asyncio.run(start_them())
-        run.settle = lambda: time.sleep(0.5)  # it is never idle now
+        run.settle = lambda spent_s=0: time.sleep(0.5)  # it is never idle now
         _type_during_stream(run, 100)
 
 

@@ -26,7 +26,7 @@ def many_threads(site: Site, count: int) -> None:
         figures["switch_thread_ms"] = run.press(ENTER, f"Last of No{newest - 1} ")
         figures["open_palette_ms"] = run.press(PALETTE, "Type to filter")
         run.term.type("o12")
-        figures["palette_key_ms"] = run.press("3", "> No123 ")
+        figures["palette_key_ms"] = run.press("3", "> No123")
         run.press(ESCAPE, "Last of")
         run.term.type(THREADS)
         figures["pin_ms"] = run.press("p", "Pinned")
@@ -49,6 +49,7 @@ def commands(site: Site, count: int) -> None:
     figures = site.figures
     with host(site):
         figures["list_ms"] = median("list")
+        figures["list_--json_ms"] = median("list", "--json")
         figures["show_ms"] = median("show", "t1x")
         figures["search_ms"] = median("search", "Last of No12")
         figures["thread_rename_ms"] = median("thread", "rename", "t1x", "Renamed")
