@@ -12,6 +12,7 @@ from textual import events
 from textual.app import App
 from textual.screen import Screen
 
+from linkcode_tui.ui.compositor import SparingCompositor
 from linkcode_tui.ui.driver import TerminalDriver
 from linkcode_tui.ui.edges import draw_empty_edges
 from linkcode_tui.ui.keyboard import Keyboard
@@ -47,6 +48,7 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
 
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen()
+        self.main._compositor = SparingCompositor()
         draw_empty_edges(self.main)
         return self.main
 

@@ -1,7 +1,7 @@
 """Sending the terminal only the cells that changed, and letting it do the scrolling.
 
 Textual rewrites a whole pane whenever its text moves, which over SSH is most of the traffic.
-This keeps a copy of what the terminal shows. It is the only user of Textual's compositor types.
+This keeps a copy of what the terminal shows.
 """
 
 import collections

@@ -29,6 +29,7 @@ SIZE, NARROW = Size(160, 48), Size(100, 48)
 AGENT = [sys.executable, str(Path(__file__).resolve().with_name("scripted_agent.py"))]
 PROBE = "ж"  # a letter that no client or script shows by itself
 ENTER, BACKSPACE, PAGE_UP = "\r", "\x7f", "\x1b[5~"
+THREADS, PALETTE, ESCAPE = "\x14", "\x0b", "\x1b"
 
 # Unless told how often, a scenario is repeated until it reaches either of these.
 MOST_RUNS, REPEAT_SECONDS = 7, 5

@@ -8,7 +8,7 @@ import re
 import time
 from unittest import mock
 
-from tests.benchmarks.harness import AGENT, Site, ms, sized
+from tests.benchmarks.harness import AGENT, PALETTE, Site, ms, sized
 from tests.benchmarks.stores import connected, store
 from tests.benchmarks.terminal import Link
 from tests.support.machine import Machine
@@ -46,6 +46,16 @@ def second_window(site: Site, rate: int) -> None:
         with site.open([*site.plan.exe, str(site.project)]) as second:
             second.wait_for("stream 5 0", second.term.started)
             _type_during_stream(second, rate)
+
+
+def under_the_palette(site: Site) -> None:
+    """Typing in the palette, over a stream"""
+    with site.open() as run:
+        run.warm_up()
+        run.send("stream 400 100")
+        run.wait_for("Type to filter", run.term.type(PALETTE))
+        run.echo(24)
+        site.figures["cpu_s"] = round(run.term.cpu_seconds() - run.cpu_at_send, 2)
 
 
 @sized(20, "other threads")
@@ -88,4 +98,4 @@ def remote_stream(site: Site, rate: int) -> None:
                 site.figures["sent_over_ssh_kb"] = (sshd.relay.bytes_down - before) / 1000
 
 
-SCENARIOS = slow_link, second_window, many_streams, remote_stream
+SCENARIOS = slow_link, second_window, under_the_palette, many_streams, remote_stream

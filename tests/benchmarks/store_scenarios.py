@@ -5,12 +5,10 @@ import statistics
 import subprocess
 
 from tests.benchmarks import shared_scenarios
-from tests.benchmarks.harness import ENTER, Site, ms, sized
+from tests.benchmarks.harness import ENTER, ESCAPE, PALETTE, THREADS, Site, ms, sized
 from tests.benchmarks.scripted_agent import Author
 from tests.benchmarks.stores import command, connected, host, store
 from tests.benchmarks.terminal import now
-
-THREADS, PALETTE, ESCAPE = "\x14", "\x0b", "\x1b"
 
 
 @sized(500, "threads")
