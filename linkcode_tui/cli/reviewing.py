@@ -10,8 +10,16 @@ from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.environments.channel import Channel
 from linkcode_tui.environments.interface import Environment
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.review import TOO_LARGE, ChangedFile, Scope, Turn, summary_of
-from linkcode_tui.model.text import exact_path, plural, visible
+from linkcode_tui.model.review import (
+    TOO_LARGE,
+    UNSURE,
+    ChangedFile,
+    Scope,
+    Turn,
+    summary_of,
+    told_left_out,
+)
+from linkcode_tui.model.text import exact_path, joined_lines, plural, visible
 from linkcode_tui.wire.lines import Json
 
 DIFFS_AT_ONCE = 500
@@ -72,31 +80,38 @@ async def diff(
         return
     for file, heading in zip(files, file_lines(files), strict=True):
         click.echo(visible(f"{heading}\n{text}\n" if (text := hunks.get(file.path)) else heading))
-    tell(summary_of(files))
-    if changeset.left_out:
-        tell(f"Left out, as too large or too many: {', '.join(changeset.left_out)}")
+    tell(joined_lines(summary_of(files), told_left_out(changeset.left_out)))
 
 
 @click.command()
 @thread_argument
 @click.option("--message", "-m", help="Default: one made from the thread's title.")
 @click.option("--all", "everything", is_flag=True, help="Also files that it did not change.")
+@click.option("--unsure/--no-unsure", default=None, help="Files that it may have changed.")
 @with_host
 async def commit(
-    channel: Channel, thread_id: str, message: str | None, everything: bool, as_json: bool
+    channel: Channel,
+    thread_id: str,
+    message: str | None,
+    everything: bool,
+    unsure: bool | None,
+    as_json: bool,
 ) -> None:
     """Commit the files that a thread has changed."""
     thread = await find_thread(channel.environment, thread_id)
     plan = await channel.environment.plan_commit(thread.id, everything)
-    paths, message = (
-        [file.path for file in plan.files],
-        plan.message if message is None else message,
-    )
+    if plan.unsure and unsure is None:
+        tell("\n".join(file_lines(plan.unsure)))
+        raise LinkCodeError(UNSURE, "Add --unsure to commit them, or --no-unsure.")
+    files = plan.files + plan.unsure if unsure else plan.files
+    paths, message = [file.path for file in files], plan.message if message is None else message
     made = await channel.environment.commit(thread.id, paths, message)
     if as_json:
         print_json({"commit": made, "message": message, "files": paths})
     else:
-        click.echo(visible("\n".join([f"Committed {made}: {message}", *file_lines(plan.files)])))
+        click.echo(visible("\n".join([f"Committed {made}: {message}", *file_lines(files)])))
+    if plan.left_out:
+        tell(told_left_out(plan.left_out))
 
 
 @click.command()

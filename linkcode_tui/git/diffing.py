@@ -1,10 +1,10 @@
 """What differs between two git trees. Everything here blocks."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from linkcode_tui.git.program import ask, fields, git, name_of
+from linkcode_tui.git.program import ask, fields, git, name_of, terminated
 from linkcode_tui.model.diffs import diff_from_patch
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import FileDiff
@@ -98,9 +98,24 @@ def empty_tree(top: str) -> str:
     return git(top, "hash-object", "-t", "tree", "--stdin").decode().strip()
 
 
+def set_entries(top: str, index: str, entries: Mapping[bytes, Entry | None]) -> None:
+    """None removes one."""
+    absent = Entry("0", "0" * len(empty_tree(top)))
+    rows = [" ".join(entry or absent).encode() + b"\t" + path for path, entry in entries.items()]
+    removals_first = terminated(sorted(rows))
+    git(top, "update-index", "-z", "--index-info", stdin=removals_first, index=index)
+
+
+def published(top: str, branch: str) -> str | None:
+    """What a remote is known to have of a local branch."""
+    names = f"{branch}@{{upstream}}", f"refs/remotes/origin/{branch}"
+    asked = (ask(top, "rev-parse", "-q", "--verify", "--end-of-options", name) for name in names)
+    return next(filter(None, asked), None)
+
+
 def fork_point(top: str, base: str) -> str | None:
-    """The commit at which the head left `base`."""
-    return ask(top, "merge-base", "--end-of-options", base, "HEAD")
+    """The commit at which the head left `base`, here or on its remote."""
+    return ask(top, "merge-base", "--end-of-options", "HEAD", base, published(top, base) or base)
 
 
 def diff_files(top: str, files: Sequence[ChangedFile]) -> list[FileDiff | None]:

@@ -1,6 +1,7 @@
 """Taking back what steps did to files, and nothing else. Everything here blocks."""
 
 import contextlib
+import hashlib
 import os
 import stat
 from collections.abc import Collection, Sequence
@@ -8,17 +9,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from linkcode_tui.git.checkout import Checkout, Snapshot
-from linkcode_tui.git.diffing import LINK, SUBMODULE, Change, Entry, changes_between
+from linkcode_tui.git.diffing import LINK, SUBMODULE, Change, Entry, changes_between, set_entries
 from linkcode_tui.git.program import GitFailed, ask, fields, git, name_of, terminated
 from linkcode_tui.model.checkpoints import Step
 
 
 class Plan(NamedTuple):
-    now: str
+    now: Snapshot
     sure: str
     """The tree with only the thread's own files taken back."""
     whole: str
     kept: dict[str, str]
+    private: set[str]
 
 
 def plan(checkout: Checkout, steps: Sequence[Step]) -> Plan:
@@ -28,7 +30,8 @@ def plan(checkout: Checkout, steps: Sequence[Step]) -> Plan:
     unsure: set[bytes] = set()
     kept: dict[bytes, str] = {}
     for step in reversed(steps):
-        own, maybe, left_out = set(step.own), set(step.unsure), {*step.left_out, *now.left_out}
+        own, maybe = set(step.own), {*step.unsure, *step.mixed}
+        left_out = {*step.left_out, *now.left_out}
         for change in changes_between(checkout.top, step.before, step.after or step.before):
             if (name := change.name) not in own and name not in maybe:
                 continue
@@ -45,6 +48,9 @@ def plan(checkout: Checkout, steps: Sequence[Step]) -> Plan:
             else:
                 kept[change.path] = "changed since by someone else"
     wanted = {p: entry for p, entry in wanted.items() if p not in kept and entry != present.get(p)}
+    for path in wanted.keys() & present.keys():
+        if not _is_held_exactly(checkout, path, present[path]):
+            kept[path] = "git's filters or line endings would alter it"
 
     def tree_of(paths: Collection[bytes]) -> str:
         removed = {path for path in paths if wanted[path] is None}
@@ -55,7 +61,8 @@ def plan(checkout: Checkout, steps: Sequence[Step]) -> Plan:
 
     whole = tree_of(wanted)
     sure = tree_of(wanted.keys() - unsure) if unsure else whole
-    return Plan(now.tree, sure, whole, {name_of(path): why for path, why in kept.items()})
+    private = {path for step in steps for path in step.private}
+    return Plan(now, sure, whole, {name_of(path): why for path, why in kept.items()}, private)
 
 
 def _entries(checkout: Checkout, snapshot: Snapshot) -> dict[bytes, Entry]:
@@ -65,6 +72,17 @@ def _entries(checkout: Checkout, snapshot: Snapshot) -> dict[bytes, Entry]:
         mode, _kind, blob = about.decode().split()
         entries[path] = Entry(mode, blob)
     return entries
+
+
+def _is_held_exactly(checkout: Checkout, path: bytes, entry: Entry) -> bool:
+    """Whether git could write the file again as it is now."""
+    if entry.mode in (LINK, SUBMODULE) or not os.path.isfile(file := checkout.file(path)):
+        return True
+    content = Path(os.fsdecode(file)).read_bytes()
+    if hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest() == entry.blob:
+        return True
+    as_written = "cat-file", "--filters", f"--path={os.fsdecode(path)}", entry.blob
+    return git(checkout.top, *as_written) == content
 
 
 def _merged(checkout: Checkout, current: Entry | None, change: Change) -> Entry | None:
@@ -103,17 +121,14 @@ def _is_obstructed(checkout: Checkout, path: bytes, removed: set[bytes]) -> bool
 def _tree_with(checkout: Checkout, tree: str, entries: dict[bytes, Entry | None]) -> str:
     if not entries:
         return tree
-    absent = Entry("0", "0" * len(tree))
-    rows = [" ".join(entry or absent).encode() + b"\t" + path for path, entry in entries.items()]
     with checkout.spare_index() as index:
         git(checkout.top, "read-tree", tree, index=index)
-        removals_first = terminated(sorted(rows))
-        git(checkout.top, "update-index", "-z", "--index-info", stdin=removals_first, index=index)
+        set_entries(checkout.top, index, entries)
         return git(checkout.top, "write-tree", index=index).decode().strip()
 
 
-def restore(checkout: Checkout, now: str, target: str) -> None:
-    changes = changes_between(checkout.top, now, target)
+def restore(checkout: Checkout, plan: Plan, target: str) -> None:
+    changes = changes_between(checkout.top, plan.now.tree, target)
     rules = [change for change in changes if os.path.basename(change.path) == b".gitignore"]
     _write(checkout, target, [change for change in rules if change.new])
     for change in changes:
@@ -125,6 +140,9 @@ def restore(checkout: Checkout, now: str, target: str) -> None:
             os.unlink(checkout.file(change.path))
             _prune(checkout, change.path)
     _write(checkout, target, [change for change in changes if change.new and change not in rules])
+    for change in changes:
+        if change.new and change.new.mode != LINK and change.name in plan.private:
+            os.chmod(file := checkout.file(change.path), os.stat(file).st_mode & stat.S_IRWXU)
 
 
 def _prune(checkout: Checkout, path: bytes) -> None:

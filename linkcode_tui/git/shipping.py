@@ -1,33 +1,52 @@
 """Committing and pushing, as the user would. Everything here blocks."""
 
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from linkcode_tui.git.checkout import Checkout
+from linkcode_tui.git.diffing import (
+    Change,
+    Entry,
+    changes_between,
+    empty_tree,
+    published,
+    set_entries,
+)
 from linkcode_tui.git.program import GitFailed, ask, git, terminated
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.text import plural
 
 MOST_SUBJECTS = 100
 
 
 def commit(
-    top: str, paths: list[bytes], new: list[bytes], message: str, user: Mapping[str, str]
+    checkout: Checkout, changes: Sequence[Change], message: str, user: Mapping[str, str]
 ) -> str:
-    """Only these files, whatever else is staged. Returns the commit's short id."""
-
-    def on(files: list[bytes], *arguments: str) -> None:
-        listed = "--pathspec-from-file=-", "--pathspec-file-nul"
-        literal = terminated([b":(literal)" + path for path in files])
-        git(top, *arguments, *listed, stdin=literal, as_user=user)
-
-    if new:
-        on(new, "add", "--intent-to-add")
+    """Exactly these changes, whatever else is staged. Returns the commit's short id."""
+    top, head = checkout.top, checkout.status().head
+    if ask(top, "ls-files", "--unmerged"):
+        raise LinkCodeError("There are conflicts.", "Resolve them, and git add those files.")
+    entries: dict[bytes, Entry | None] = {change.old_path: None for change in changes}
+    entries |= {change.path: change.new for change in changes}
+    with checkout.copy_of_index() as index:
+        git(top, "read-tree", *(["--reset", head] if head else ["--empty"]), index=index)
+        set_entries(top, index, entries)
+        try:
+            git(top, "commit", "--quiet", f"--message={message}", index=index, as_user=user)
+        except GitFailed as error:
+            raise LinkCodeError(error.message, "\nNothing was committed.") from error
+    made = changes_between(top, head or empty_tree(top), "HEAD")  # a hook may have added to it
+    paths = terminated([b":(literal)" + path for path in {*entries, *(it.path for it in made)}])
     try:
-        on(paths, "commit", "--quiet", "--only", f"--message={message}")
+        git(top, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=paths)
     except GitFailed as error:
-        if new:
-            on(new, "rm", "--quiet", "--cached", "--force")
-        raise LinkCodeError(error.message, "\nNothing was committed.") from error
+        raise LinkCodeError(f"It is committed, but {error.message}", "Run git reset.") from error
     return ask(top, "rev-parse", "--short", "HEAD") or ""
+
+
+def is_merging(checkout: Checkout) -> bool:
+    return os.path.exists(os.path.join(checkout.git_folder, "MERGE_HEAD"))
 
 
 def push(top: str, user: Mapping[str, str]) -> tuple[str, str]:
@@ -61,7 +80,18 @@ def proposal(top: str, base: str | None) -> tuple[str | None, list[str]]:
     if (branch := ask(top, "branch", "--show-current")) in (target or "main", "master"):
         hint = "Make a branch for the work with git switch -c NAME."
         raise LinkCodeError(f"A pull request cannot come from {branch}. Nothing was pushed.", hint)
-    brought = subjects(top, base) if base else []
-    if base and not brought:
+    if base is None:
+        return None, []
+    start = published(top, base) if (full or "").startswith("refs/heads/") else base
+    if start is None or not ask(top, "rev-parse", "-q", "--verify", "--end-of-options", start):
+        hint = "Push that first, or open the pull request with gh."
+        raise LinkCodeError(f"The remote does not have the base, {base}.", hint)
+    shared = ask(top, "merge-base", "--end-of-options", "HEAD", base) or start
+    if hidden := int(
+        ask(top, "rev-list", "--count", "--end-of-options", f"{start}..{shared}") or 0
+    ):
+        cause = f"This would publish {plural(hidden, 'commit')} of {base} that the remote lacks."
+        raise LinkCodeError(cause, f"Push {base} first, or rebase onto the remote's.")
+    if not (brought := subjects(top, start)):
         raise LinkCodeError(f"There is no commit that {base} lacks.", "Commit the changes first.")
     return target, brought

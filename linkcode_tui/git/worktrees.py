@@ -2,11 +2,14 @@
 
 import contextlib
 import filecmp
+import itertools
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from linkcode_tui.git.checkout import locate
 from linkcode_tui.git.program import GitFailed, ask, fields, git, name_of
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import plural
@@ -67,16 +70,18 @@ def directory_in(worktree: Worktree) -> str:
     return str(directory)
 
 
-def copy_in(workspace: str, directory: str, patterns: Iterable[str]) -> None:
-    """Nothing is replaced, and nothing is written through a link that leads outside."""
-    for source in (found for pattern in patterns for found in Path(workspace).glob(pattern)):
-        target = Path(directory, source.relative_to(workspace))
+def copy_in(worktree: Worktree, directory: str, patterns: Iterable[str]) -> tuple[str, ...]:
+    """Nothing is replaced, or written through a link that leads outside. Returns what matched."""
+    workspace, targets = Path(worktree.workspace), []
+    for source in (found for pattern in patterns for found in workspace.glob(pattern)):
+        targets.append(target := Path(directory, source.relative_to(workspace)))
         if not os.path.lexists(target) and target.resolve().is_relative_to(directory):
             target.parent.mkdir(parents=True, exist_ok=True)
             if source.is_dir():
                 shutil.copytree(source, target, symlinks=True)
             else:
                 shutil.copy2(source, target)
+    return tuple(name_of(os.fsencode(it.relative_to(worktree.path))) for it in targets)
 
 
 def lacks_submodules(directory: str) -> bool:
@@ -102,14 +107,19 @@ def _lost_commits(worktree: Worktree) -> Iterator[str]:
         return name_of(git(path, "log", "--no-show-signature", *arguments, "--")).splitlines()
 
     path, branch = worktree.path, worktree.branch
-    # A commit made on a detached head, and then left, is only in this worktree's reflog.
-    visited = set(log("--walk-reflogs", "--format=%H", "HEAD"))
+    # A commit that was left or reset away is only in the reflog. A rewritten one is no loss.
+    visited, rewritten = set(log("--walk-reflogs", "--format=%H", "HEAD")), []
     with contextlib.suppress(GitFailed):  # the branch may be gone
-        visited -= set(log("--walk-reflogs", "--format=%H", f"refs/heads/{branch}"))
+        moves = (it.split(" ", 1) for it in log("-g", "--format=%H %gs", f"refs/heads/{branch}"))
+        for (_, how), (earlier, _) in itertools.pairwise(moves):
+            rewritten += (
+                [earlier] if re.match(r"commit \(amend|rebase|pull .*\(finish", how) else []
+            )
     elsewhere = "--not", f"--exclude={branch}", "--branches", "--remotes", "--tags"
     on_branch = set(log("--format=%h", "--ignore-missing", f"refs/heads/{branch}", *elsewhere))
-    tips = "--ignore-missing", "HEAD", f"refs/heads/{branch}", *sorted(visited)
-    for line in log("--format=%h %s", *tips, *elsewhere):
+    tips = "--format=%h %s", "--ignore-missing", "HEAD", f"refs/heads/{branch}"
+    left = log(*tips, *sorted(visited), *elsewhere, *rewritten)
+    for line in dict.fromkeys([*log(*tips, *elsewhere), *left]):
         is_kept = line.split()[0] in on_branch
         yield f"unpushed commit {line} (its branch would stay)" if is_kept else f"commit {line}"
 
@@ -127,8 +137,8 @@ def _lost_files(worktree: Worktree) -> Iterator[str]:
     for entry in fields(git(path, "ls-files", "-z", "-v", "--stage")):
         about, _, raw = entry.partition(b"\t")
         (tag, mode, blob, _), file = about.decode().split(), Path(path, os.fsdecode(raw))
-        if mode == "160000" and (file / ".git").exists():
-            yield f"submodule {name_of(raw)}, with any commits of its own"
+        if mode == "160000" and file.is_dir() and any(file.iterdir()):
+            yield f"submodule {name_of(raw)}, with any files and commits of its own"
         elif tag != "H" and file.is_file() and ask(path, "hash-object", str(file)) != blob:
             yield f"changed {name_of(raw)}"  # git was told not to look at it
 
@@ -143,14 +153,19 @@ def _has_twin(ours: Path, theirs: Path) -> bool:
     return theirs.is_file() and filecmp.cmp(ours, theirs, shallow=False)
 
 
-def remove(worktree: Worktree) -> str:
+def remove(worktree: Worktree, *, keep_branch: bool) -> str:
     """Its branch goes too, unless it has commits that no other has. Returns what was done."""
-    workspace, branch = worktree.workspace, worktree.branch
+    shared, branch = (locate(worktree.path) or locate(worktree.workspace)), worktree.branch
+    if shared is None:  # the repository is gone
+        shutil.rmtree(worktree.path, ignore_errors=True)
+    workspace = shared[-1] if shared else "/"
     try:
         git(workspace, "worktree", "remove", "--force", worktree.path, timeout=600)
     except GitFailed:
         if os.path.lexists(worktree.path):
             raise
+    if keep_branch:
+        return f"Removed the worktree. {branch} stays, as the base of another."
     elsewhere = "--not", f"--exclude={branch}", "--branches", "--remotes", "--tags"
     own = int(ask(workspace, "rev-list", "--count", f"refs/heads/{branch}", *elsewhere) or 0)
     if own:

@@ -20,7 +20,7 @@ class Claims(NamedTuple):
     """What a turn's tool calls say about it. Paths are from the top of the checkout."""
 
     edited: dict[str, set[str]]
-    """The lines that edit tools added to each file."""
+    """The lines that edit tools added to and removed from each file, with their signs."""
     named: set[str]
     """Files that commands plainly wrote, moved or removed."""
     ran_commands: bool
@@ -29,9 +29,18 @@ class Claims(NamedTuple):
     def paths(self) -> set[str]:
         return self.named | self.edited.keys()
 
+    def account_for(self, diff: FileDiff) -> bool:
+        """Whether edit tools made every change in it. A line that only moved is no change."""
+        lines = _signed_lines(diff)
+        opposite = {"+": "-", "-": "+"}
+        changes = {
+            it for it in lines if it[0] in opposite and opposite[it[0]] + it[1:] not in lines
+        }
+        return changes - {"+", "-"} <= self.edited.get(diff.path, set())
 
-def added_lines(diff: FileDiff) -> set[str]:
-    return {line[1:].strip() for line in diff.hunks.split("\n") if line.startswith("+")}
+
+def _signed_lines(diff: FileDiff) -> set[str]:
+    return {line[0] + line[1:].strip() for line in diff.hunks.split("\n") if line}
 
 
 def _written_by(command: str) -> Iterator[str]:
@@ -54,24 +63,20 @@ def claims_of(calls: Iterable[ToolCall], directory: str, checkout: str) -> Claim
             named.update(map(from_top, _written_by(call.detail or call.text)))
         for diff in call.diffs if call.status != "failed" else ():
             for path in diff.path.removesuffix(" (deleted)").split(" → "):
-                edited.setdefault(from_top(path), set()).update(added_lines(diff))
+                edited.setdefault(from_top(path), set()).update(_signed_lines(diff))
     return Claims(edited, named, ran_commands)
 
 
 def attribute(
-    changed: Iterable[str], claims: Claims, others: Collection[str], mixed: Collection[str]
+    changed: Iterable[str], claims: Claims, others: Collection[str]
 ) -> tuple[list[str], list[str]]:
-    """The thread's own files, and those that may be. The rest are someone else's.
-
-    `others` were claimed by other threads meanwhile, and `mixed` gained lines that no edit added.
-    """
+    """The thread's own files, and those that may be. `others` were claimed by other threads."""
     own: list[str] = []
     unsure: list[str] = []
     claimed = claims.paths
     for path in changed:
         if path in claimed:
-            is_shared = path in others or (path in mixed and path not in claims.named)
-            (unsure if is_shared else own).append(path)
+            own.append(path)
         elif claims.ran_commands and path not in others:
             unsure.append(path)
     return own, unsure

@@ -21,8 +21,11 @@ class Step(Value):
     own: tuple[str, ...] = ()
     """Changed files that the thread is known to have written, from the top of the checkout."""
     unsure: tuple[str, ...] = ()
-    """Those that one of its commands may have changed, or that someone else wrote to as well."""
+    """Those that one of its commands may have changed."""
+    mixed: tuple[str, ...] = ()
+    """Those of its own that may hold someone else's work too."""
     left_out: tuple[str, ...] = ()
+    private: tuple[str, ...] = ()
 
     @property
     def touched(self) -> tuple[str, ...]:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from linkcode_tui.model.base import Value
-from linkcode_tui.model.text import plural
+from linkcode_tui.model.text import one_line, plural
 
 Scope = Literal["thread", "uncommitted"] | int
 """A number stands for the turn that began with the item at that index."""
 
+UNSURE = "These changed during its turns, but perhaps not only by the agent."
 TOO_LARGE = "Its changes are over 8 MB. Read them with git diff."
 
 
@@ -59,8 +60,16 @@ class Turn(Value):
 class CommitPlan(Value):
     message: str
     files: tuple[ChangedFile, ...]
+    unsure: tuple[ChangedFile, ...]
+    """Changed during its turns, by one of its commands or by someone else."""
     others: int
     """Uncommitted files that it leaves alone."""
+    left_out: tuple[str, ...]
+
+
+def told_left_out(paths: Sequence[str]) -> str:
+    names = one_line(", ".join(paths), 120)
+    return f"Left out, as too large or inside another repository: {names}" if names else ""
 
 
 class Standing(Value):

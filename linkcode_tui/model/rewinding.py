@@ -36,8 +36,7 @@ class Rewound(Value):
 
     step: int | None = None
     start: int = 0
-    stop: int = 0
-    """The items that were set aside."""
+    """The first of the items that were set aside."""
     turns: tuple[int, ...] = ()
     fields: dict[str, Any] = {}
     """The thread's, as they were."""

@@ -19,6 +19,8 @@ class Worktree(Value):
     base: str
     """The branch that it was made from, or the commit."""
     is_set_up: bool = False
+    copied: tuple[str, ...] = ()
+    """What setup copied in, from the top."""
 
 
 class Leftover(Value):

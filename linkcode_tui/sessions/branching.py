@@ -28,6 +28,8 @@ async def fork(manager: Manager, original: Session, variables: Variables) -> Ses
     async with original.in_order:
         session = _fork_conversation(manager, original.thread)
         try:
+            await original.state.checkpoints.taken()
+            await session.state.checkpoints.inherit(original.state.checkpoints.steps)
             await _copy_history(manager, session, variables)
         except DirectoryGone:
             pass  # The original cannot go on there either.

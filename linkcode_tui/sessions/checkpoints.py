@@ -6,17 +6,17 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from linkcode_tui.git.checkout import Checkout, Snapshot, drop_snapshots
 from linkcode_tui.git.diffing import SUBMODULE, Change, changes_between, diff_files
 from linkcode_tui.git.program import GitTooSlow
-from linkcode_tui.model.authorship import Claims, added_lines, attribute, claims_of
+from linkcode_tui.model.authorship import Claims, attribute, claims_of
 from linkcode_tui.model.checkpoints import Step
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.items import FileDiff, ToolCall
+from linkcode_tui.model.items import ToolCall
 from linkcode_tui.model.review import ChangedFile
 from linkcode_tui.sessions.checkouts import Checkouts
 from linkcode_tui.sessions.overlaps import note_changed_files
@@ -52,6 +52,12 @@ class Checkpoints:
     def turn_ended(self) -> None:
         self._queue(partial(self._end, self._calls()))
 
+    async def inherit(self, steps: Sequence[Step]) -> None:
+        """From the thread that this one is a fork of."""
+        if steps and (checkout := await self._checkouts.find(self._state.thread.directory)):
+            steps = [step for step in steps if step.checkout == checkout.top]
+            await self._save(checkout, *steps)
+
     async def taken(self) -> None:
         """Wait for the snapshots that are due."""
         while self._last_job and not self._last_job.done():
@@ -64,12 +70,14 @@ class Checkpoints:
             steps[-1] = await self._finished(checkout, steps[-1], self._calls(), now)
         return steps
 
-    async def record_rewind(self, checkout: Checkout, before: str, after: str) -> int:
+    async def record_rewind(self, checkout: Checkout, before: Snapshot, after: str) -> int:
         """Before any file is touched, so that even a rewind that fails halfway can be undone."""
-        changes = await asyncio.to_thread(changes_between, checkout.top, before, after)
+        changes = await asyncio.to_thread(changes_between, checkout.top, before.tree, after)
         own = tuple(change.name for change in changes)
-        step = self._new_step(checkout, before).but(kind="rewind", after=after, own=own)
-        await self._save(checkout, step.but(ended_at=step.started_at), before, after)
+        step = self._new_step(checkout, before).but(
+            kind="rewind", after=after, own=own, left_out=()
+        )
+        await self._save(checkout, step.but(ended_at=step.started_at))
         return step.number
 
     def mark_rewound(self, numbers: Collection[int], *, is_rewound: bool) -> None:
@@ -104,9 +112,15 @@ class Checkpoints:
     def _latest(self) -> Step | None:
         return next(iter(self._records.database.steps(self._state.thread.id, 1)), None)
 
-    def _new_step(self, checkout: Checkout, before: str) -> Step:
-        number = latest.number + 1 if (latest := self._latest()) else 0
-        return Step(number=number, started_at=time.time(), checkout=checkout.top, before=before)
+    def _new_step(self, checkout: Checkout, before: Snapshot) -> Step:
+        return Step(
+            number=latest.number + 1 if (latest := self._latest()) else 0,
+            started_at=time.time(),
+            checkout=checkout.top,
+            before=before.tree,
+            left_out=before.left_out,
+            private=before.private,
+        )
 
     async def _begin(self, position: int) -> None:
         directory = self._state.thread.directory
@@ -114,8 +128,7 @@ class Checkpoints:
             return
         if checkout := await self._checkouts.find(directory):
             now = await asyncio.to_thread(checkout.snapshot)
-            step = self._new_step(checkout, now.tree).but(position=position, left_out=now.left_out)
-            await self._save(checkout, step, now.tree)
+            await self._save(checkout, self._new_step(checkout, now).but(position=position))
 
     async def _end(self, calls: list[ToolCall]) -> None:
         if (step := self._latest()) is None or step.after is not None:
@@ -123,16 +136,20 @@ class Checkpoints:
         if checkout := await self._checkouts.find(step.checkout):
             now = await asyncio.to_thread(checkout.snapshot)
             step = await self._finished(checkout, step, calls, now)
-            await self._save(checkout, step, now.tree)
+            # After a crash this snapshot is late, perhaps by days of the user's own work.
+            is_late = self not in self._checkouts.writers
+            await self._save(checkout, step.but(mixed=step.own) if is_late else step)
 
-    async def _save(self, checkout: Checkout, step: Step, *trees: str) -> None:
+    async def _save(self, checkout: Checkout, *steps: Step) -> None:
         thread, latest = self._state.thread, self._latest()
-        for tree in {*trees} - ({latest.before, latest.after} if latest else set()):
-            await asyncio.to_thread(checkout.keep, thread.id, tree)
-        self._records.database.save_step(thread.id, step)
+        trees = {tree for step in steps for tree in (step.before, step.after) if tree}
+        trees -= {latest.before, latest.after} if latest else set()
+        await asyncio.to_thread(checkout.keep, thread.id, trees)
+        for step in steps:
+            self._records.database.save_step(thread.id, step)
         self._state.update(repository=checkout.repository)
-        if step.touched:
-            await note_changed_files(self._records, thread.id, self.steps)
+        if any(step.touched for step in steps):
+            await note_changed_files(self._records, thread, self.steps)
 
     def _calls(self) -> list[ToolCall]:
         """The latest turn's, with those of its subagents."""
@@ -161,33 +178,36 @@ class Checkpoints:
         top = checkout.top
         changes = await asyncio.to_thread(changes_between, top, step.before, now.tree)
         claims = claims_of(calls, self._state.thread.directory, top)
-        mixed = await asyncio.to_thread(_with_other_lines, top, changes, claims) if changes else ()
         neighbours = [other for other in self._checkouts.writers if other is not self and changes]
         others = {path for it in neighbours for path in it._claimed_since(top, step.started_at)}
-        own, unsure = attribute((change.name for change in changes), claims, others, mixed)
+        own, unsure = attribute((change.name for change in changes), claims, others)
+        pure = await asyncio.to_thread(_accounted_for, top, changes, claims) if own else set()
         changed = {*own, *unsure}
         return step.but(
             after=now.tree,
             ended_at=time.time(),
             own=tuple(own),
             unsure=tuple(unsure),
+            mixed=tuple(path for path in own if path in others or path not in pure),
             left_out=tuple(changed.intersection([*step.left_out, *now.left_out])),
+            private=tuple(changed.intersection(step.private)),
         )
 
 
-def _with_other_lines(top: str, changes: list[Change], claims: Claims) -> set[str]:
-    """Edited files that gained a line which none of the edits added."""
-
-    def is_mixed(path: str, diff: FileDiff | None) -> bool:
-        if diff is None:
-            return True
-        seen = {line[1:].strip() for line in diff.hunks.split("\n") if line[:1] in " -"}
-        return bool(added_lines(diff) - claims.edited[path] - seen)
-
+def _accounted_for(top: str, changes: list[Change], claims: Claims) -> set[str]:
+    """Files in which taking the change back can lose nobody else's lines."""
+    claimed = claims.paths
+    removed = {it.name: it.old for it in changes if it.new is None and it.name in claimed}
+    moved = {it.name for it in changes if it.old is None and it.new in removed.values()}
     edited = [
-        ChangedFile(path=it.name, status="modified", old_blob=it.old.blob, new_blob=it.new.blob)
+        ChangedFile(
+            path=it.name,
+            status="modified",
+            old_blob=it.old.blob if it.old else None,
+            new_blob=it.new.blob,
+        )
         for it in changes
-        if it.name in claims.edited and it.old and it.new and SUBMODULE not in it.old + it.new
+        if it.name in claims.edited and it.new and SUBMODULE not in (*(it.old or ()), *it.new)
     ]
-    diffs = zip(edited, diff_files(top, edited) if edited else (), strict=True)
-    return {file.path for file, diff in diffs if is_mixed(file.path, diff)}
+    diffs = diff_files(top, edited) if edited else ()
+    return {*removed, *moved, *(it.path for it in diffs if it and claims.account_for(it))}

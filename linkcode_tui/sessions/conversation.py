@@ -75,10 +75,10 @@ class Conversation:
         if self._records.storage_error is None:
             self._recent = kept
 
-    def reload(self) -> None:
-        """After stored items were taken from its end, or put back."""
-        before, self.count = self.count, self._records.database.item_count(self._thread_id)
-        self._recent, self._indexes, self._unindexed_from = {}, {}, min(before, self.count)
+    def reload(self, start: int) -> None:
+        """After the stored items from `start` on were taken away, or put back."""
+        self.count = self._records.database.item_count(self._thread_id)
+        self._recent, self._indexes, self._unindexed_from = {}, {}, start
         self.index_what_was_said(turn_is_over=True)
         for observer in self._records.observers:
             observer.conversation_replaced(self._thread_id)

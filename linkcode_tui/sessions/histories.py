@@ -127,7 +127,7 @@ class Histories:
                     self._checked[thread.id] = entry.updated_at
                     if await self._replay(session, entry, variables):
                         session.state.note_activity()
-                        session.state.update(unread=True)
+                        session.state.update(unread=True, rewinds=())
                         await session.stop()  # a running agent would not know of those turns
         except (LinkCodeError, OSError) as error:
             log.warning("Could not catch up with %s: %s", thread.history_id, error)

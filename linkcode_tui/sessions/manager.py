@@ -48,8 +48,8 @@ class Manager:
     def _recover(self, thread: Thread) -> None:
         """The last host was killed while this thread's agent was alive."""
         state = self.session(thread.id).state
-        if thread.in_turn:
-            state.in_turn = True
+        if thread.in_turn or (thread.status == "starting" and thread.queue):
+            state.in_turn = thread.in_turn
             state.end_turn(TurnEnded("interrupted", "Interrupted: LinkCode ended.", RESUME_HINT))
         state.stop_tasks(lambda task: True)
         state.conversation.cancel_open_calls(thread.turn_first_item)

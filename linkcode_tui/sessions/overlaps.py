@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from linkcode_tui.git.diffing import changes_between
+from linkcode_tui.git.diffing import changes_between, fork_point
 from linkcode_tui.model.checkpoints import Step
 from linkcode_tui.model.review import Overlap
 from linkcode_tui.model.threads import Thread
@@ -15,14 +15,15 @@ NAMED_FILES = 10
 NAMED_THREADS = 10
 
 
-async def note_changed_files(records: Records, thread_id: str, steps: Sequence[Step]) -> None:
-    """Those that it touched, unless they are as they were again."""
-    last = steps[-1]
+async def note_changed_files(records: Records, thread: Thread, steps: Sequence[Step]) -> None:
+    """Those that it touched, unless they are as they were, or as they are in its base."""
+    last, thread_id = steps[-1], thread.id
     steps = [step for step in steps if step.checkout == last.checkout]
-    touched = {path for step in steps for path in step.touched}
-    net = await asyncio.to_thread(
-        changes_between, last.checkout, steps[0].before, last.after or last.before
-    )
+    touched, start = {path for step in steps for path in step.touched}, steps[0].before
+    if thread.worktree:
+        fork = await asyncio.to_thread(fork_point, last.checkout, thread.worktree.base)
+        start = fork or start
+    net = await asyncio.to_thread(changes_between, last.checkout, start, last.after or last.before)
     files = [change.name for change in net if change.name in touched]
     records.database.save_note("changed", thread_id, json.dumps(files))
     for observer in records.observers:

@@ -13,6 +13,7 @@ from linkcode_tui.git.diffing import changed_files
 from linkcode_tui.model.checkpoints import Step
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.rewinding import Files, RewindPreview, Rewound, place_in_history
+from linkcode_tui.model.tasks import conversation_id
 from linkcode_tui.sessions.manager import Manager
 
 _OF_THE_CONVERSATION = {
@@ -27,7 +28,6 @@ class Rewinder:
         self._session = manager.session(thread_id)
         self._state = self._session.state
         self._variables = variables
-        self._set_aside = f"{thread_id}/rewound"
 
     async def preview(self, index: int) -> RewindPreview:
         await self._require_rest()
@@ -44,7 +44,7 @@ class Rewinder:
                     raise LinkCodeError(preview.no_files or "")
                 if token != preview.token:
                     raise LinkCodeError("The files have changed since.", "Preview it again.")
-                rewound = await self._restore(plan.now, plan.whole if files == "all" else plan.sure)
+                rewound = await self._restore(plan, plan.whole if files == "all" else plan.sure)
             if history is not None:
                 await self._cut(index, history, rewound)
             self._manager.records.save()
@@ -59,12 +59,18 @@ class Rewinder:
             rewound, kept = rewinds[-1], dict[str, str]()
             if steps := [it for it in self._state.checkpoints.steps if it.number == rewound.step]:
                 plan = await asyncio.to_thread(restoring.plan, await self._checkout(), steps)
-                await self._restore(plan.now, plan.whole)
+                await self._restore(plan, plan.whole)
                 kept = plan.kept
             changes = {**rewound.fields, "rewinds": rewinds[:-1]}
             if rewound.fields:
                 await self._session.stop()
-                self._move(self._set_aside, self._state.thread.id, rewound, changes)
+                conversation = self._state.conversation
+                since = conversation.items(
+                    rewound.start, conversation.count
+                )  # such as `!` commands
+                self._move(self._set_aside(len(rewinds)), self._state.thread.id, rewound, changes)
+                for item in since.values():
+                    conversation.put(item)
                 self._state.checkpoints.mark_rewound(rewound.turns, is_rewound=False)
             self._state.update(**changes)
             self._manager.records.save()
@@ -110,17 +116,18 @@ class Rewinder:
             return preview.but(no_files=error.message), None
         sure, unsure = [
             tuple(file for _, file in await asyncio.to_thread(changed_files, checkout.top, *trees))
-            for trees in ((plan.now, plan.sure), (plan.sure, plan.whole))
+            for trees in ((plan.now.tree, plan.sure), (plan.sure, plan.whole))
         ]
         token = hashlib.sha256(repr((sure, unsure)).encode()).hexdigest()
         return preview.but(files=sure, unsure=unsure, kept=plan.kept, token=token), plan
 
-    async def _restore(self, now: str, target: str) -> Rewound:
+    async def _restore(self, plan: restoring.Plan, target: str) -> Rewound:
         checkout = await self._checkout()
-        rewound = Rewound(step=await self._state.checkpoints.record_rewind(checkout, now, target))
+        step = await self._state.checkpoints.record_rewind(checkout, plan.now, target)
+        rewound = Rewound(step=step)
         self._state.update(rewinds=(*self._state.thread.rewinds, rewound))
         try:
-            await asyncio.to_thread(restoring.restore, checkout, now, target)
+            await asyncio.to_thread(restoring.restore, checkout, plan, target)
         except (LinkCodeError, OSError) as error:
             hint = "Undo rewind brings back those that were."
             raise LinkCodeError(f"Not every file was restored: {error}", hint) from error
@@ -159,14 +166,14 @@ class Rewinder:
         steps = state.checkpoints.steps
         rewound = of_files.but(
             start=index,
-            stop=state.conversation.count,
             turns=tuple(
                 s.number for s in steps if s.position >= index and s.is_turn_at(s.position)
             ),
             fields=thread.model_dump(include=_OF_THE_CONVERSATION),
         )
+        rewinds = (*(it for it in thread.rewinds if it is not of_files), rewound)
         changes = history | {
-            "rewinds": (*(it for it in thread.rewinds if it is not of_files), rewound),
+            "rewinds": rewinds,
             "synced_at": time.time(),
             "turn_first_item": index,
             "read_items": index,
@@ -174,12 +181,15 @@ class Rewinder:
             "interrupted": False,
             "usage": thread.usage.but(context_tokens=None),
         }
-        self._move(thread.id, self._set_aside, rewound, changes)
+        self._move(thread.id, self._set_aside(len(rewinds)), rewound, changes)
         state.checkpoints.mark_rewound(rewound.turns, is_rewound=True)
         state.update(**changes)
 
     def _move(self, source: str, target: str, rewound: Rewound, changes: dict[str, Any]) -> None:
         self._manager.records.save()
         thread = self._state.thread.but(**changes)
-        self._manager.database.move_items(thread, source, target, rewound.start, rewound.stop)
-        self._state.conversation.reload()
+        self._manager.database.move_items(thread, source, target, rewound.start)
+        self._state.conversation.reload(rewound.start)
+
+    def _set_aside(self, depth: int) -> str:
+        return conversation_id(self._state.thread.id, f"rewound-{depth}")

@@ -90,6 +90,7 @@ class Session:
             if self.thread.needs_setup and self._first_when_ready is None:
                 self.lifecycle.stop()  # an agent started for the draft is in the wrong place
                 self.state.set_process("starting")
+                self._first_when_ready = self.thread.queue[0].id  # the task, if setup failed before
             if (agent := self.lifecycle.agent) is None:
                 self._first_when_ready = self._first_when_ready or message.id
                 self.lifecycle.begin_start(variables)
@@ -118,6 +119,9 @@ class Session:
         return taken
 
     async def run_shell(self, command: str, variables: Variables) -> None:
+        if self.thread.wants_worktree:
+            hint = "Send the task first, or choose the current checkout."
+            raise LinkCodeError("This task's worktree has not been made yet.", hint)
         words = shell_command(variables.get("SHELL", "/bin/sh"), command)
         process = await self._launcher.spawn(words, self.thread.directory, variables)
         self._begin(f"!{command}")

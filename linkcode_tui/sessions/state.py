@@ -93,7 +93,7 @@ class ThreadState:
     def note_activity(self) -> None:
         """The user took the work up, here or in the agent's own app."""
         now = time.time()
-        self.update(active_at=now, resumed_at=now, settled=False, kept_active=False, rewinds=())
+        self.update(active_at=now, resumed_at=now, settled=False, kept_active=False)
 
     def add_notice(self, text: str, hint: str = "") -> None:
         if not self.thread.is_draft:

@@ -20,7 +20,7 @@ from linkcode_tui.sessions.state import ThreadState
 from linkcode_tui.store.rows import readable
 from linkcode_tui.wire.tasks import Tasks
 
-RETRY_HINT = "Your message is still queued: fix that, then choose Send now."
+RETRY_HINT = "Your message is still queued: fix that, then choose Send now or send another."
 
 
 class Worktrees:
@@ -49,11 +49,12 @@ class Worktrees:
                 await asyncio.shield(self._tasks.start(self._make(state, variables)))
             if worktree := state.thread.worktree:
                 async with self._setting_up[worktree.path]:
-                    if not (self.containing(worktree.path) or worktree).is_set_up:
-                        await self._set_up(state, shells, variables)
-                        self._register(worktree.but(is_set_up=True))
-                state.update(worktree=worktree.but(is_set_up=True))
-        except (LinkCodeError, OSError) as error:
+                    worktree = self.containing(worktree.path) or worktree
+                    if not worktree.is_set_up:
+                        worktree = await self._set_up(worktree, state, shells, variables)
+                        self._register(worktree)
+                state.update(worktree=worktree)
+        except (LinkCodeError, OSError, ValueError) as error:  # ValueError: a bad pattern
             cause = error.message if isinstance(error, LinkCodeError) else f"{error}."
             raise LinkCodeError(f"The worktree is not ready. {cause}", RETRY_HINT) from error
 
@@ -100,7 +101,8 @@ class Worktrees:
                     f"Kept the worktree of {worktree.branch}: it holds {unseen[0]}{more}.",
                     "See Clean up worktrees, or `linkcode worktrees`.",
                 )
-            done = await asyncio.to_thread(worktrees.remove, worktree)
+            is_base = any(other.base == worktree.branch for other in self.known())
+            done = await asyncio.to_thread(worktrees.remove, worktree, keep_branch=is_base)
             self._records.database.save_note("worktree", worktree.path, "")
             return done
 
@@ -133,13 +135,16 @@ class Worktrees:
             )
             self._records.try_to_save()
 
-    async def _set_up(self, state: ThreadState, shells: Shells, variables: Variables) -> None:
+    async def _set_up(
+        self, worktree: Worktree, state: ThreadState, shells: Shells, variables: Variables
+    ) -> Worktree:
         thread = state.thread
         setup = await self._launcher.trust.setup_of(thread.workspace)
         patterns = setup.copy_files or ()
-        await asyncio.to_thread(worktrees.copy_in, thread.workspace, thread.directory, patterns)
+        copied = await asyncio.to_thread(worktrees.copy_in, worktree, thread.directory, patterns)
         if setup.setup and await self.run("Setup", setup.setup, thread, shells, variables):
             raise LinkCodeError("Its setup command failed.")
         if await asyncio.to_thread(worktrees.lacks_submodules, thread.directory):
             hint = "To fill them, put `git submodule update --init` in the workspace's setup."
             state.add_notice("Submodules are empty in a new worktree.", hint)
+        return worktree.but(is_set_up=True, copied=copied)

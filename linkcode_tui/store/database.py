@@ -119,15 +119,15 @@ class Database:
             messages = indexed(connection, thread_id)
             add_to_index(connection, ((new_id, position, text) for _, position, text in messages))
 
-    def move_items(self, thread: Thread, source: str, target: str, start: int, stop: int) -> None:
-        """Between two of its conversations, together with the record that accounts for it."""
-        span = "thread_id = :{} AND position >= :start AND position < :stop"
-        values = {"source": source, "target": target, "start": start, "stop": stop}
+    def move_items(self, thread: Thread, source: str, target: str, start: int) -> None:
+        """From `start` on, between two of its conversations, with the record of that."""
+        span = "thread_id = :{} AND position >= :start"
+        values = {"source": source, "target": target, "start": start}
         with self._transaction() as connection:
             connection.execute(f"DELETE FROM items WHERE {span.format('target')}", values)
             move = f"UPDATE items SET thread_id = :target WHERE {span.format('source')}"
             connection.execute(move, values)
-            drop_from_index(connection, source, start)
+            drop_from_index(connection, thread.id, start)
             connection.execute(_SAVE_THREAD, _row_of(thread))
 
     def prompts(self, thread_id: str) -> list[tuple[int, str]]:

@@ -57,9 +57,10 @@ def test_in_a_shared_checkout_only_the_threads_files_are_committed_or_rewound(ma
     machine.cli("run", "bash: echo two > a.txt", "--thread", thread)
     assert [file["path"] for file in machine.json("diff", thread, "--turn", "2")] == ["a.txt"]
     assert [turn["files"] for turn in machine.json("rewind", thread)] == [1, 1]
-    assert "Would take back 1 file and 3 items" in machine.cli("rewind", thread, "2").stdout
+    preview = machine.cli("rewind", thread, "2", "--unsure").stdout
+    assert "Would take back 1 file and 3 items" in preview
     assert (shop / "a.txt").read_text() == "two\n"
-    machine.cli("rewind", thread, "2", "--yes")
+    machine.cli("rewind", thread, "2", "--unsure", "--yes")
     assert (shop / "a.txt").read_text() == "one\n"
     machine.cli("rewind", thread, "--undo")
 

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from linkcode_tui.demo.model_api import tool
 from linkcode_tui.git import restoring
 from linkcode_tui.git.checkout import Checkout, locate
 from linkcode_tui.git.diffing import changes_between
@@ -12,7 +13,7 @@ from linkcode_tui.model.rewinding import place_in_history
 from tests.support.agents import AGENTS, Claude
 from tests.support.machine import ACP_AGENT
 from tests.support.repositories import git, hook
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, until
 
 
 @pytest.fixture(params=AGENTS, ids=lambda kind: kind.name)
@@ -72,7 +73,7 @@ async def test_the_work_of_other_threads_and_the_user_survives(host, machine, sh
     machine.write("shop/.gitignore", "mine, and the user's\n*.log\n")
 
     preview = await host.rewind_to(mine, 1, conversation=False)
-    assert [file.path for file in preview.unsure] == ["copy.txt", "notes.md"]
+    assert [file.path for file in preview.unsure] == ["copy.txt", "made.txt", "notes.md"]
     assert preview.kept == {".gitignore": "changed since by someone else"}
     assert {file.name: file.read_text() for file in shop.iterdir() if file.is_file()} == {
         ".gitignore": "mine, and the user's\n*.log\n",
@@ -80,6 +81,7 @@ async def test_the_work_of_other_threads_and_the_user_survives(host, machine, sh
         "b.txt": "theirs\n",
         "copy.txt": "theirs\n",
         "long.txt": "\n".join([*lines, "the user's"]),
+        "made.txt": "made\n",
         "notes.md": "the user's",
     }
 
@@ -114,6 +116,48 @@ async def test_files_that_changed_after_the_preview_are_not_touched(host, shop):
     with pytest.raises(LinkCodeError, match="have changed since"):
         await host.rewind(thread_id, 0, "all", True, preview.token)
     assert len(await host.texts(thread_id)) == 3
+
+
+async def test_only_what_is_accounted_for_line_by_line_goes_unasked(host, machine, shop, model):
+    for name, content in {".env": "KEY=1", "key": "secret", "crlf.txt": "one\r\n"}.items():
+        machine.write(f"shop/{name}", content).chmod(0o600)
+    machine.write("shop/.git/info/attributes", "crlf.txt text")
+    machine.write("shop/a.txt", "one\nstale\n")
+    claude = Claude(machine)
+    model.scenes["go"] = [
+        *claude.edit("a.txt", "one", "two"),
+        tool("Write", file_path=str(shop / "plan.md"), content="plan\n"),
+        claude.run("mv .env env.ini; mv b.txt c.txt; rm key; sed -i s/one/two/ crlf.txt"),
+        model.held("it"),
+    ]
+    await host.say(thread_id := await host.draft(), "go")
+    await eventually(lambda: len(model.requests_for("go")) == 5)
+    machine.write("shop/a.txt", "two\n")
+    machine.write("shop/plan.md", "plan\nand the user's\n")
+    model.release("it")
+    await host.until(thread_id, lambda thread: not thread.at_work)
+
+    preview = await host.rewind_to(thread_id, 1)
+    assert [file.label for file in preview.files] == ["c.txt → b.txt", "key"]
+    assert [file.path for file in preview.unsure] == ["a.txt", "env.ini", "plan.md"]
+    assert list(preview.kept) == ["crlf.txt"] and (shop / "key").stat().st_mode & 0o777 == 0o600
+
+    await host.run_shell(thread_id, "git status")
+    await host.until(thread_id, lambda thread: not thread.at_work)
+    await host.undo_rewind(thread_id)
+    texts = await host.texts(thread_id)
+    assert (texts[0], texts[-1], (shop / "key").exists()) == ("go", "git status", False)
+
+
+def test_a_turn_that_a_crash_cut_off_vouches_for_no_file(machine, shop, model):
+    model.scenes["go"] = [*Claude(machine).edit("a.txt", "one", "two"), model.held("it")]
+    thread = machine.json("run", "go", "--policy", "bypass", "--background")["id"]
+    until(lambda: len(model.requests_for("go")) == 3)
+    until(lambda: "a.txt" in machine.cli("show", thread).stdout)
+    machine.host().kill()
+    until(lambda: not machine.processes())
+    preview = machine.json("rewind", thread, "1")
+    assert (preview["files"], preview["unsure"][0]["path"]) == ([], "a.txt")
 
 
 def contents(folder):
@@ -155,7 +199,7 @@ def test_any_steps_can_be_taken_back_exactly(machine, shop, seed):
         steps.append(Step(number=number, started_at=0, **fields))
     for start in (5, 2, 0):
         plan = restoring.plan(checkout, steps[start:])
-        restoring.restore(checkout, plan.now, plan.whole)
+        restoring.restore(checkout, plan, plan.whole)
         assert (contents(shop), plan.kept) == (states[start], {})
         del steps[start:]
 

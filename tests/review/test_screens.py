@@ -49,14 +49,17 @@ async def test_a_review_is_live_and_its_comments_become_one_message(ui, machine,
     await ui.until(lambda: any("- one" in line and "+ two" in line for line in ui.lines))
     Path(ui.thread.directory, "a.txt").write_text("three\n")
     await ui.shows("+ three")
-    await ui.press("c", *"Why three?", "enter", "right", "c", *"Rename it", "enter", "escape")
+    await ui.press("c", *"Why three?", "enter")
+    Path(ui.thread.directory, "a.txt").write_text("above\nthree\n")
+    await ui.shows("+ above", "Why three?")
+    await ui.press("right", "c", *"Rename it", "enter", "escape")
     await ui.press("ctrl+r", "m")
     await ui.answer(1)
     await ui.until(lambda: model.heard("Why three?"))
     assert (
         model.exchanges[-1]
         .prompts[-1]
-        .endswith("a.txt:1\n> three\nWhy three?\n\nc.txt:1\n> [b]new\nRename it")
+        .endswith("a.txt:2\n> three\nWhy three?\n\nc.txt:1\n> [b]new\nRename it")
     )
 
     await ui.reaches("idle")
@@ -84,16 +87,16 @@ async def test_a_review_is_live_and_its_comments_become_one_message(ui, machine,
 async def test_rewinding_previews_returns_the_prompt_and_can_be_undone(ui, shop):
     await ui.switch_to("Policy: Bypass permissions")
     await ui.turn("say: kept")
-    await ui.turn("bash: echo two > a.txt; cp a.txt copy.txt")
+    await ui.turn("bash: cp a.txt copy.txt; rm a.txt; echo two >> copy.txt")
     await ui.run("Rewind to")
     await ui.pick("bash")
-    await ui.answer(1, "M a.txt", "1 - two", "1 + one")
+    await ui.answer(1, "A a.txt", "1 + one")
     await ui.answer(2, "D copy.txt")
     await ui.until(lambda: ui.draft.startswith("bash:") and "finished" not in ui.text)
     assert "Rewound" in ui.text and not git(shop, "status", "--short")
     await ui.press("ctrl+b", "enter")
     await ui.until(lambda: "finished" in ui.text and not ui.draft)
-    assert (shop / "copy.txt").read_text() == "two\n"
+    assert (shop / "copy.txt").read_text() == "one\ntwo\n"
 
 
 async def test_a_race_is_started_compared_and_cleaned_up(machine, shop):

@@ -62,7 +62,10 @@ async def test_nothing_goes_with_a_worktree_unless_the_user_saw_it(host, machine
     git(place, "switch", "-q", "--detach")
     git(place, "commit", "-qm", "Adrift", "--allow-empty")
     git(place, "switch", "-q", "-")
-    git(place, "commit", "-qm", "Unpushed", "--allow-empty")
+    git(place, "commit", "-qm", "Undone", "--allow-empty")
+    git(place, "reset", "-q", "HEAD~")
+    git(place, "commit", "-qm", "Reworded", "--allow-empty")
+    git(place, "commit", "-qm", "Unpushed", "--allow-empty", "--amend")
     for name in ("a.txt", "notes.md", "run.log"):
         (place / name).write_text("mine")
     second = await host.draft(directory=place)
@@ -70,8 +73,8 @@ async def test_nothing_goes_with_a_worktree_unless_the_user_saw_it(host, machine
     assert "used by a new task" in await host.close(thread.id)
     await host.close(second)
     [left] = await host.worktrees()
-    for loss in ("Adrift", "Unpushed", "changed a.txt", "untracked notes.md", "ignored run.log"):
-        assert any(loss in named for named in left.losses)
+    lost = "Adrift", "Undone", "Unpushed", "changed a.txt", "untracked notes.md", "ignored run.log"
+    assert all(loss in str(left.losses) for loss in lost) and len(left.losses) == len(lost)
 
     (place / "later.md").write_text("mine")
     with pytest.raises(LinkCodeError, match="holds untracked later"):
@@ -92,6 +95,8 @@ async def test_odd_repositories_and_names_work_or_say_why(host, machine, shop):
         draft = await host.draft(worktree=True, base=base, directory=directory)
         with pytest.raises(LinkCodeError, match=why):
             await host.say(draft, "say: hi")
+        with pytest.raises(LinkCodeError, match="not been made"):
+            await host.run_shell(draft, "rm a.txt")
         assert (await host.thread(draft)).is_draft
 
     odd = machine.home / "-mon dépôt"
@@ -111,6 +116,8 @@ async def test_odd_repositories_and_names_work_or_say_why(host, machine, shop):
         "Submodules are empty in a new worktree.",
     ]
 
+    Path(thread.worktree.path, "inner/new.py").touch()
+    assert (await host.left_by_closing(draft)).losses[0].startswith("submodule inner")
     shutil.rmtree(thread.worktree.path)
     for attempt in (host.say(draft, "say: hi"), host.changeset(draft, "thread")):
         with pytest.raises(DirectoryGone):

@@ -254,5 +254,5 @@ async def test_a_remote_worktree_is_reviewed_committed_and_rewound(sshd, machine
         await ui.pick("Say two")
         await ui.shows("Committed")
     assert git(remote.project, "log", "-1", "--format=%s", thread["branch"]) == "Say two"
-    machine.cli("rewind", thread["id"], "1", "--yes", *there)
+    machine.cli("rewind", thread["id"], "1", "--unsure", "--yes", *there)
     assert git(thread["directory"], "diff").endswith("-two\n+one")

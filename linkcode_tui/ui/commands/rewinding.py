@@ -3,6 +3,7 @@
 from functools import partial
 
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.review import UNSURE
 from linkcode_tui.model.rewinding import Files, RewindPreview
 from linkcode_tui.model.text import exact_path, joined_lines, one_line, plural
 from linkcode_tui.ui.commands.threads import go_to, not_begun
@@ -40,9 +41,8 @@ def _summary(preview: RewindPreview) -> list[Block]:
 
 
 async def _ask_about_unsure(window: Window, ref: ThreadRef, preview: RewindPreview) -> Files | None:
-    why = "These changed during its turns, by a command that it ran or by someone else."
     blocks = [
-        Plain(why, "warning"),
+        Plain(UNSURE, "warning"),
         *file_blocks(preview.unsure),
         *await diffs_of(ref, preview.unsure),
     ]

@@ -1,6 +1,6 @@
 """Committing, pushing and opening a pull request."""
 
-from linkcode_tui.model.review import summary_of
+from linkcode_tui.model.review import UNSURE, summary_of, told_left_out
 from linkcode_tui.model.text import exact_path, plural
 from linkcode_tui.ui.commands.threads import not_begun
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog, confirm
@@ -8,6 +8,7 @@ from linkcode_tui.ui.dialogs.failure import showing_failure
 from linkcode_tui.ui.dialogs.picker import TextPrompt
 from linkcode_tui.ui.keymap import thread_command
 from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.review.blocks import file_blocks
 from linkcode_tui.ui.transcript.blocks import Block, Plain
 from linkcode_tui.ui.window import Window
 
@@ -16,11 +17,20 @@ MOST_LISTED = 200
 
 async def commit_files(window: Window, ref: ThreadRef, everything: bool) -> None:
     plan = await ref.environment.plan_commit(ref.id, everything)
+    if plan.unsure:
+        blocks = [Plain(UNSURE, "warning"), *file_blocks(plan.unsure)]
+        labels = ["Commit them too", "Leave them out"]
+        if (chosen := await ChoiceDialog(window, "Commit these?", blocks, labels).show()) is None:
+            return
+        plan = plan.but(files=plan.files + plan.unsure) if chosen == [0] else plan
+    if not plan.files:
+        return
     lines = [f"{file.letter} {exact_path(file.label)}" for file in plan.files[:MOST_LISTED]]
     if plan.others:
         lines.append(
             f"It leaves out {plural(plan.others, 'file')} that this thread did not change."
         )
+    lines += filter(None, [told_left_out(plan.left_out)])
     title, message = f"Commit {summary_of(plan.files)}", plan.message
     paths = [file.path for file in plan.files]
     while typed := await TextPrompt(window, title, message, note="\n".join(lines)).show():

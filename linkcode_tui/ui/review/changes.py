@@ -16,6 +16,7 @@ from linkcode_tui.model.review import (
     Scope,
     comments_message,
     summary_of,
+    told_left_out,
 )
 from linkcode_tui.model.text import exact_path, one_line, plural
 from linkcode_tui.ui.commands import shipping
@@ -176,11 +177,10 @@ class ReviewScreen(FullScreen[None]):
         self.run(self._show_file)
 
     async def _show_file(self) -> None:
+        left_out = told_left_out(self._changeset.left_out)
         if (file := self._files.current) is None:
             self._in_view = None
-            self._view.show(
-                None, f"No changes. Press t to choose what to review. {self._left_out()}"
-            )
+            self._view.show(None, f"No changes. Press t to choose what to review. {left_out}")
             return
         if file == self._in_view:
             return
@@ -188,6 +188,8 @@ class ReviewScreen(FullScreen[None]):
         try:
             if not file.is_binary and file not in self._diffs:
                 [self._diffs[file]] = await self._ref.environment.diffs(self._ref.id, [file])
+            if diff := self._diffs.get(file):
+                await self._comments.follow(diff)
             notes.append("" if file.is_binary or self._diffs[file] else TOO_LARGE)
         except LinkCodeError as error:
             notes.append(str(error))
@@ -197,12 +199,8 @@ class ReviewScreen(FullScreen[None]):
             notes.append(f"An empty file was {file.status}.")
         if file == self._files.current:
             self._in_view = file
-            notes.append(self._left_out() if self._files.cursor == 0 else "")
+            notes.append(left_out if self._files.cursor == 0 else "")
             self._view.show(self._diffs.get(file), " ".join(filter(None, notes)))
-
-    def _left_out(self) -> str:
-        names = one_line(", ".join(self._changeset.left_out), 120)
-        return f"Too large or too many to show or commit: {names}" if names else ""
 
     def _comment_on(self, line: Line) -> str | None:
         comment = self._comments.on(self._in_view.path, line) if self._in_view else None
@@ -223,6 +221,7 @@ class ReviewScreen(FullScreen[None]):
                 self._files.redraw()
 
     async def _send_comments(self) -> None:
+        await self._comments.load()
         if not self._comments.all:
             raise LinkCodeError("There is no comment yet.", "Press c on a line.")
         message = comments_message(self._comments.all)
@@ -243,6 +242,7 @@ class ReviewScreen(FullScreen[None]):
         if (scope := await Picker(self.window, "Review", entries, self._scope).show()) is not None:
             label = next(entry.label for entry in entries if entry.value == scope)
             self._scope, self._scope_name = scope, _SCOPES.get(scope, f"“{one_line(label, 40)}”")
+            await self.load()  # before the next key
 
     async def _find_file(self) -> None:
         entries = [Entry(it.path, it.label, note=it.size) for it in self._files.files]
