@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from linkcode_tui.ui.painted import Painted
 
 REMEMBERED_ROWS = 300
+# A change behind a dialog has the whole screen drawn and dimmed again.
+BEHIND_DIALOG_SECONDS = 0.25
 
 _BEGIN_FRAME, _END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
 
@@ -33,6 +35,7 @@ class Output:
         self.pacer = Pacer(on_room=self._send)
         self.has_terminal = False
         self._changed: dict[Painted, set[int]] = {}
+        self._behind_dialog: set[Painted] = set()
         # Each entry holds on to its strip, so that no other gets the same id.
         self._encoded: LRUCache[object, tuple[Strip, Row]] = LRUCache(REMEMBERED_ROWS)
 
@@ -56,11 +59,25 @@ class Output:
         if not self._app.screen_stack:
             return
         for widget, rows in changed.items():
-            if self._is_in_plain_view(widget):
+            if not widget.is_attached:
+                continue
+            widget._styles_cache.clear()  # for whenever Textual next draws it
+            if widget.screen is not self._app.screen:
+                self._put_off(widget)
+            elif self._is_in_plain_view(widget):
                 self._paint(widget, rows)
-            elif widget.is_attached:
+            else:
                 _leave_to_textual(widget, rows)
         self._send()
+
+    def _put_off(self, widget: Painted) -> None:
+        def refresh_all() -> None:
+            while self._behind_dialog:
+                self._behind_dialog.pop().refresh()
+
+        if not self._behind_dialog:
+            asyncio.get_running_loop().call_later(BEHIND_DIALOG_SECONDS, refresh_all)
+        self._behind_dialog.add(widget)
 
     def _is_in_plain_view(self, widget: Painted) -> bool:
         screen = self._app.screen
@@ -76,7 +93,6 @@ class Output:
         return clip.contains_region(region) and self.frames.region.contains_region(region)
 
     def _paint(self, widget: Painted, rows: Iterable[int]) -> None:
-        widget._styles_cache.clear()  # for whenever Textual next draws it
         area, look = widget.content_region, widget.look
         for y in filter(range(area.height).__contains__, rows):
             strip = widget.row(y)
