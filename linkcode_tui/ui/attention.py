@@ -40,7 +40,8 @@ class Attention(Feature):
 
     def refresh(self) -> None:
         window = self.window
-        waiting = [ref for ref in window.threads(lambda t: t.requests) if ref.link.online]
+        live = window.threads(only_live=True)
+        waiting = [ref for ref in live if ref.thread.requests and ref.link.online]
         title = f"({len(waiting)}) LinkCode" if waiting else "LinkCode"
         if title != self._title:
             self._title = title

@@ -56,7 +56,7 @@ class Chrome(Feature):
 
     def refresh(self) -> None:
         window, screen = self.window, self._screen
-        live = window.threads(lambda thread: thread.status != "stopped")
+        live = window.threads(only_live=True)
         self._waiting = sum(bool(ref.thread.requests) for ref in live if ref.link.online)
         if screen.composer.placeholder != (hint := Content(self._placeholder())):
             screen.composer.placeholder = hint

@@ -35,6 +35,8 @@ class Link:
         self.name = name
         self.machine = machine
         self.threads: dict[str, Thread] = {}
+        self.live: dict[str, Thread] = {}
+        """Those that are not stopped, which stay few however many are stored."""
         self.overview = Overview()
         self.greeting: Greeting | None = None
         self.problem: LinkCodeError | None = None
@@ -113,6 +115,9 @@ class Link:
             self.threads.update((thread.id, thread) for thread in changes.threads)
             for thread_id in changes.removed:
                 self.threads.pop(thread_id, None)
+            ids = [*self.live, *(thread.id for thread in changes.threads)]
+            current = filter(None, map(self.threads.get, ids))
+            self.live = {thread.id: thread for thread in current if thread.status != "stopped"}
             self.overview = changes.overview or self.overview
             self._updated(self, changes, before)
             self._sequence = changes.sequence

@@ -87,12 +87,14 @@ class Window:
     def has_dialog(self) -> bool:
         return len(self.app.screen_stack) > 1
 
-    def threads(self, keep: Callable[[Thread], object] = lambda thread: True) -> list[ThreadRef]:
+    def threads(
+        self, keep: Callable[[Thread], object] = lambda thread: True, *, only_live: bool = False
+    ) -> list[ThreadRef]:
         """Listed threads of every environment, newest first: an order that work never changes."""
         refs = [
             (thread.created_at, ThreadRef(link, thread))
             for link in self.links.values()
-            for thread in link.threads.values()
+            for thread in (link.live if only_live else link.threads).values()
             if not thread.is_draft and keep(thread)
         ]
         return [ref for _, ref in sorted(refs, key=lambda pair: -pair[0])]
