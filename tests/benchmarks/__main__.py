@@ -6,6 +6,7 @@ import importlib
 import json
 import random
 import sys
+import traceback
 from pathlib import Path
 
 import linkcode_tui
@@ -62,18 +63,28 @@ def main():
     compileall.compile_dir(Path(linkcode_tui.__file__).parent, quiet=1)  # as installing does
     for plan in plans:
         measure(plan, in_window(shared_scenarios.launch), 0, 1)  # fills the caches
-    results = {}
+    results, failed = {}, []
     try:
         for name in options.scenarios or scenarios:
             for variant, (plan, play) in variants(scenarios[name], plans).items():
                 started = now()
-                figures = measure(plan, play, options.seed, options.runs)
+                try:
+                    figures = measure(plan, play, options.seed, options.runs)
+                except Exception:  # the other scenarios are still worth their minutes
+                    traceback.print_exc()
+                    failed.append(f"{name} {variant}".strip())
+                    continue
                 results.setdefault(scenarios[name], {})[variant] = figures
                 about = {"scenario": name, "of": variant, "took_s": round(now() - started)}
                 print(json.dumps(about | figures), file=sys.stderr)
     finally:
         shared = {s.__name__: results.pop(s) for s in SHARED if s in results}
-        print(*filter(None, [report.comparison(shared), report.wider(results)]), sep="\n\n")
+        print(
+            *filter(None, [report.machine(), report.comparison(shared), report.wider(results)]),
+            sep="\n\n",
+        )
+    if failed:
+        sys.exit(f"Failed: {', '.join(failed)}")
 
 
 main()

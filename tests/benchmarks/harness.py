@@ -31,7 +31,7 @@ PROBE = "ж"  # a letter that no client or script shows by itself
 ENTER, BACKSPACE, PAGE_UP = "\r", "\x7f", "\x1b[5~"
 THREADS, PALETTE, ESCAPE = "\x14", "\x0b", "\x1b"
 
-# Unless told how often, a scenario is repeated until it reaches either of these.
+# Unless told how often, a scenario is repeated within both of these.
 MOST_RUNS, REPEAT_SECONDS = 7, 5
 
 Figures = dict[str, float]
@@ -231,7 +231,11 @@ class Site:
         words = command or self.profile.command
         term = Terminal(words, self.env, self.project, SIZE, AGENT[1], link)
         with contextlib.closing(term):
-            yield Run(term, self)
+            try:
+                yield Run(term, self)
+            except Capped:
+                self.figures["memory_at_the_cap_mib"] = round(term.rss_mib(), 1)
+                raise
 
 
 @contextlib.contextmanager
@@ -264,9 +268,9 @@ def measure(plan: Plan, scenario: Callable[[Site], None], seed: int, runs: int |
                 scenario(site)
             except Capped as reason:
                 print(f"{plan.client} reached the cap while {reason}", file=sys.stderr)
-                return {"cap_s": plan.cap_s}
+                return site.figures | {"cap_s": plan.cap_s}
             results.append(site.figures)
-        if not runs and now() - started > REPEAT_SECONDS:
+        if not runs and (now() - started) * (1 + 1 / len(results)) > REPEAT_SECONDS:
             break
     medians = {name: statistics.median(run[name] for run in results) for name in results[0]}
     return {name: round(value, 3) for name, value in medians.items()} | {"runs": len(results)}

@@ -65,10 +65,8 @@ def many_streams(site: Site, count: int) -> None:
     async def start_them() -> None:
         async with connected(site) as environment:
             threads = [f"t{number}x" for number in range(count)]
-            for thread in threads:
-                await environment.start(thread)
-            for thread in threads:
-                await environment.send(thread, thread, "stream 2000 100")
+            await asyncio.gather(*map(environment.start, threads))
+            await asyncio.gather(*(environment.send(t, t, "stream 1000 100") for t in threads))
 
     store(site, count)
     with site.open() as run:

@@ -1,15 +1,18 @@
 """Filling a site's database, and reaching its host without a window."""
 
 import contextlib
+import functools
 import subprocess
 import time
 from collections.abc import AsyncIterator
 from pathlib import Path
+from unittest import mock
 
 from linkcode_tui.environments.interface import Environment
 from linkcode_tui.environments.local import LocalMachine
 from linkcode_tui.model.items import Message
 from linkcode_tui.model.threads import Thread
+from linkcode_tui.store import search
 from linkcode_tui.store.database import Database
 from linkcode_tui.store.paths import Paths
 from tests.benchmarks.harness import Site
@@ -32,7 +35,10 @@ def store(site: Site, threads: int, is_searchable: bool = False, **long_threads:
         for index in range(length):
             text = f"Last of {title}." if index == length - 1 else texts[index % len(texts)]
             items[f"t{number}x", index] = Message(kind="assistant", text=text)
-    with contextlib.closing(Database(Path(site.env["LINKCODE_HOME"], "linkcode.db"))) as database:
+    database = Database(Path(site.env["LINKCODE_HOME"], "linkcode.db"))
+    # The texts repeat, so each is prepared for the index once. The index comes out the same.
+    once_each = mock.patch.object(search, "_shaped", functools.cache(search._shaped))
+    with contextlib.closing(database), once_each:
         said = [(thread, index, item.text) for (thread, index), item in items.items()]
         database.save(rows, items, searchable=said if is_searchable else ())
 
