@@ -90,12 +90,13 @@ class Session:
             if self.thread.needs_setup and self._first_when_ready is None:
                 self.lifecycle.stop()  # an agent started for the draft is in the wrong place
                 self.state.set_process("starting")
-                self._first_when_ready = self.thread.queue[0].id  # the task, if setup failed before
+            # It goes before those on hold, unless one of them is the task that never began.
+            first = message if self.thread.running_seconds else self.thread.queue[0]
             if (agent := self.lifecycle.agent) is None:
-                self._first_when_ready = self._first_when_ready or message.id
+                self._first_when_ready = self._first_when_ready or first.id
                 self.lifecycle.begin_start(variables)
             elif not self.state.in_turn:
-                self._deliver(agent, self.take_queued(message.id))
+                self._deliver(agent, self.take_queued(first.id))
             self._records.try_to_save()
 
     async def send_now(self, message_id: str, variables: Variables) -> None:

@@ -18,7 +18,6 @@ from linkcode_tui.sessions.records import Records
 from linkcode_tui.sessions.shell import Shells, shell_command
 from linkcode_tui.sessions.state import ThreadState
 from linkcode_tui.store.rows import readable
-from linkcode_tui.wire.tasks import Tasks
 
 RETRY_HINT = "Your message is still queued: fix that, then choose Send now or send another."
 
@@ -28,7 +27,7 @@ class Worktrees:
         self._records = records
         self._configuration = configuration
         self._launcher = launcher
-        self._tasks = Tasks()
+        self._making: set[asyncio.Task[None]] = set()
         # git cannot add two at once, and a name is free only until the next is made.
         self._changing = asyncio.Lock()
         self._setting_up: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -46,7 +45,9 @@ class Worktrees:
         """All that has to be done before the thread's first turn."""
         try:
             if state.thread.wants_worktree:  # a stop must not leave half of one
-                await asyncio.shield(self._tasks.start(self._make(state, variables)))
+                self._making.add(making := asyncio.create_task(self._make(state, variables)))
+                making.add_done_callback(self._making.discard)
+                await asyncio.shield(making)
             if worktree := state.thread.worktree:
                 async with self._setting_up[worktree.path]:
                     worktree = self.containing(worktree.path) or worktree
@@ -55,12 +56,13 @@ class Worktrees:
                         self._register(worktree)
                 state.update(worktree=worktree)
         except (LinkCodeError, OSError, ValueError) as error:  # ValueError: a bad pattern
-            cause = error.message if isinstance(error, LinkCodeError) else f"{error}."
-            raise LinkCodeError(f"The worktree is not ready. {cause}", RETRY_HINT) from error
+            cause = error.message if isinstance(error, LinkCodeError) else str(error)
+            message = f"The worktree is not ready. {cause.rstrip('.')}."
+            raise LinkCodeError(message, RETRY_HINT) from error
 
     async def made(self) -> None:
         """Wait for those that are being made."""
-        await self._tasks.wait()
+        await asyncio.gather(*self._making, return_exceptions=True)
 
     async def run(
         self, name: str, command: str, thread: Thread, shells: Shells, variables: Variables

@@ -22,12 +22,12 @@ async def test_setup_finishes_first_and_a_failure_keeps_the_prompt(host, machine
 
     os.mkfifo(gate := machine.home / "gate")
     set_up_with(f"cat {gate} > ready")
-    sending = asyncio.create_task(host.send_now(thread.id, thread.queue[0].id))
+    sending = asyncio.create_task(host.turn(thread.id, "say: go on"))
     await eventually(lambda: machine.running(f"cat {gate}"))
     assert (await host.thread(thread.id)).status == "starting" and not model.exchanges
     gate.write_text("set up")
     await sending
-    await eventually(lambda: model.heard("KEY=1set up"))
+    assert model.heard("KEY=1set up") and (await host.texts(thread.id))[-1] == "go on"
     assert not Path(thread.directory).is_relative_to(shop) and not (shop / "ready").exists()
 
 
