@@ -103,7 +103,7 @@ class Checkpoints:
                 log.warning("No checkpoint in %s: %s", self._state.thread.directory, error)
                 if isinstance(error, GitTooSlow):
                     self._checkouts.too_slow.add(self._state.thread.directory)
-                if not self._has_warned:
+                if not self._has_warned and not self._records.storage_error:  # which is told
                     self._has_warned = True
                     self._state.add_notice("This turn has no checkpoint.", str(error))
 
