@@ -37,8 +37,10 @@ def _lent(window: Window) -> Iterator[None]:
 
 
 def _prompt(text: str) -> str:
-    os.write(2, text.encode())
-    return sys.stdin.readline().strip().lower()
+    with contextlib.suppress(OSError):  # the terminal may hang up meanwhile
+        os.write(2, text.encode())
+        return sys.stdin.readline().strip().lower()
+    return ""
 
 
 def hand_over(window: Window, command: Sequence[str]) -> bool:
