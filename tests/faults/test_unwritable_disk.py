@@ -37,7 +37,7 @@ def refusal(*command):
 
 def stored_texts(machine, thread):
     with contextlib.closing(Database(machine.paths.database)) as database:
-        return [item.text for item in database.items(thread.id, 0, 99)]
+        return [it.text for it in database.items(thread.id, 0, 99) if it.kind != "notice"]
 
 
 @pytest.fixture

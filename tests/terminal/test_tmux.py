@@ -160,7 +160,7 @@ def test_the_demo_needs_no_account_and_leaves_nothing_behind(tmux, machine, mode
     tmux.answer(1)
     tmux.shows("$ sh check.sh")
     tmux.answer(1)
-    tmux.shows("Another thread is waiting for you")
+    tmux.shows("a thread that is waiting for you")
     tmux.type("\x11")
     tmux.shows("exit=0")
     assert not list(scratch.iterdir()) and not machine.paths.data.exists() and not model.exchanges
@@ -225,6 +225,7 @@ def test_the_editor_a_shell_and_the_agents_own_cli_borrow_the_terminal(tmux, mac
     tmux.type("\x0bown CLI\r")
     until(lambda: "earlier" in tmux.text and "my draft" not in tmux.text, lambda: tmux.text)
     tmux.send("say: in its own")
-    until(lambda: tmux.text.count("in its own") > 1, lambda: tmux.text)
+    # Claude Code drops an Enter that comes while it is still starting.
+    until(lambda: tmux.text.count("in its own") > 1 or tmux.type("\r"), lambda: tmux.text)
     tmux.send("/exit")
     tmux.shows("▌ say: in its own", "│ in its own", "┃ my draft ")
