@@ -7,6 +7,7 @@ from linkcode_tui.ui.lines import fit, width_of
 from linkcode_tui.ui.link import ThreadRef
 from linkcode_tui.ui.look import Look
 from linkcode_tui.ui.notices import key_hint
+from linkcode_tui.ui.sidebar import pull_request_badge
 from linkcode_tui.ui.window import Window
 
 # The corners of the border, and the spaces around both labels.
@@ -20,7 +21,8 @@ def _standing(ref: ThreadRef, look: Look) -> list[Segment]:
     runs = [Segment(f" {text}", look.text) for text, count in counts.items() if count]
     if standing.changed:
         runs.append(Segment(f"  {plural(standing.changed, 'file')} changed", look.warning))
-    return runs
+    pull = pull_request_badge(ref.thread.pull_request, look, brief=True)
+    return [*runs, Segment("  ", look.text), *pull] if pull else runs
 
 
 def toolbar(window: Window, width: int) -> tuple[list[Segment], list[Segment]]:

@@ -15,12 +15,12 @@ from linkcode_tui.model.requests import Answer
 from linkcode_tui.sessions import pull_requests
 from tests.support.agents import Claude
 from tests.support.github import GitHub
+from tests.support.hosts import hosted
 from tests.support.machine import ACP_AGENT, LINKCODE
 from tests.support.ui import opened
 from tests.support.waiting import require, until
 
 MARKUP = "[/ [/dim] x [b + [a=1,b=2]"
-from tests.support.hosts import hosted
 
 
 async def test_a_question_expires_with_its_agent(machine, model):

@@ -161,6 +161,8 @@ def test_the_demo_needs_no_account_and_leaves_nothing_behind(tmux, machine, mode
     tmux.shows("$ sh check.sh")
     tmux.answer(1)
     tmux.shows("a thread that is waiting for you")
+    tmux.type("\x12")
+    tmux.shows("Review: Whole thread, 1 file +3 -1", "return target if is_local")
     tmux.type("\x11")
     tmux.shows("exit=0")
     assert not list(scratch.iterdir()) and not machine.paths.data.exists() and not model.exchanges

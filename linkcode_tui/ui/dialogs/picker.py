@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.content import Content
+from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input as Field
 
@@ -22,6 +24,7 @@ from linkcode_tui.ui.window import Window
 T = TypeVar("T")
 
 MOST_ROWS = 22
+SAMPLED_LABELS = 100
 LONGEST_LINE = 8_000
 
 
@@ -112,17 +115,27 @@ class _Entries(RowList):
         super().__init__()
         self.entries: Sequence[Entry[Any]] = ()
         self._choose = choose
+        self._label_width = 0
 
     @property
     def count(self) -> int:
         return len(self.entries)
 
+    def draw(self, width: int, height: int) -> list[Strip]:
+        """Details line up in a column, which the longest labels may overrun."""
+        detailed = (it for it in self.entries[:SAMPLED_LABELS] if it.unavailable or it.detail)
+        widths = (len(it.label) + 2 * it.depth for it in detailed)
+        self._label_width = max((it for it in widths if it <= width * 2 // 5), default=0)
+        return super().draw(width, height)
+
     def entry(self, index: int) -> list[tuple[Runs, Runs]]:
         look, entry = self.look, self.entries[index]
+        label = one_line(entry.label)
+        gap = " " * (2 + max(0, self._label_width - 2 * entry.depth - cell_len(label)))
         left = [
             Segment("  " * entry.depth, look.text),
-            Segment(one_line(entry.label), look.muted if entry.unavailable else look.text),
-            Segment(f"  {one_line(entry.unavailable or entry.detail)}".rstrip(), look.muted),
+            Segment(label, look.muted if entry.unavailable else look.text),
+            Segment(f"{gap}{one_line(entry.unavailable or entry.detail)}".rstrip(), look.muted),
         ]
         if entry.snippet:
             styles = look.muted, look.warning + Style(bold=True, underline=True), look.muted
