@@ -4,6 +4,7 @@ from unittest import mock
 import pytest
 
 from linkcode_tui.environments.local import LocalMachine
+from tests.support.in_process import Commands
 from tests.support.machine import ACP_AGENT, Machine
 from tests.support.terminals import Pty, Tmux
 from tests.support.ui import end_host, opened
@@ -12,7 +13,7 @@ _TEST_RUN_VARIABLES = ("CI", "PYTEST_CURRENT_TEST", "TEXTUAL_SNAPSHOT_TEMPDIR")
 
 
 @pytest.fixture
-def machine(tmp_path):
+def machine(tmp_path, caplog):
     """The app in this process sees the same clean environment as the commands that it starts."""
     machine = Machine(tmp_path)
     kept = {name: os.environ[name] for name in _TEST_RUN_VARIABLES if name in os.environ}
@@ -20,6 +21,9 @@ def machine(tmp_path):
         yield machine
     machine.close()
     assert "Traceback" not in machine.log or machine.expects_tracebacks, machine.log
+    records = [*caplog.get_records("setup"), *caplog.get_records("call"), *caplog.records]
+    raised = [record.getMessage() for record in records if record.exc_info]
+    assert not raised or machine.expects_tracebacks, raised
 
 
 @pytest.fixture
@@ -34,10 +38,10 @@ async def ui(machine):
 
 
 @pytest.fixture
-def host(machine):
-    """A host that outlasts each command, so that an agent starts once and not for every one."""
+def in_process(machine):
+    """`machine.cli` runs its commands in this process, on a host that outlasts each."""
     local = LocalMachine(machine.paths)
-    local.try_hosting()
+    machine.run_command = Commands(local)
     yield
     end_host(local)
 

@@ -87,7 +87,7 @@ async def test_an_interrupt_ends_the_agents_work_and_only_then_the_users(ui, mac
     assert counts == [1, 1, 2]
 
 
-def test_it_compacts_and_runs_no_shell_code_from_a_slash_command(machine, agent, host):
+def test_it_compacts_and_runs_no_shell_code_from_a_slash_command(machine, agent, in_process):
     thread = machine.json("run", "say: hi", "--agent", agent.name)["id"]
     if agent.name == "opencode":
         refused = machine.cli("run", "/review !`touch made`", "--thread", thread, status=1)
@@ -158,7 +158,9 @@ def test_the_model_effort_key_and_image_reach_the_api(machine, model, agent):
     until(lambda: not machine.processes(), machine.processes)
 
 
-def test_an_untrusted_folder_an_unsupported_policy_and_a_refused_key_are_told(machine, agent, host):
+def test_an_untrusted_folder_an_unsupported_policy_and_a_refused_key_are_told(
+    machine, agent, in_process
+):
     file, content = agent.project_config
     machine.write(f"shop/{file}", content)
     assert file in machine.cli("run", "say: hi", "--agent", agent.name, status=1).stderr
@@ -172,7 +174,7 @@ def test_an_untrusted_folder_an_unsupported_policy_and_a_refused_key_are_told(ma
     assert "could not sign in" in error and "Settings → Agents" in error
 
 
-def test_a_fork_has_the_context_and_leaves_the_original_alone(machine, agent, host):
+def test_a_fork_has_the_context_and_leaves_the_original_alone(machine, agent, in_process):
     original = machine.json("run", "say: shared", "--agent", agent.name)
     copy = machine.json("thread", "fork", original["id"])
     machine.cli("run", "say: later", "--thread", original["id"])
@@ -186,7 +188,9 @@ def test_a_fork_has_the_context_and_leaves_the_original_alone(machine, agent, ho
     assert machine.texts(copy) == ["say: shared", "shared", "recall: copy", "I recall say: shared"]
 
 
-def test_its_own_history_is_imported_faithfully_and_shared_both_ways(machine, model, agent, host):
+def test_its_own_history_is_imported_faithfully_and_shared_both_ways(
+    machine, model, agent, in_process
+):
     machine.write("shop/a.txt", "one\n")
     command = agent.run("echo out")
     command["input"].pop("sandbox_permissions", None)
@@ -221,12 +225,13 @@ def test_its_own_history_is_imported_faithfully_and_shared_both_ways(machine, mo
     assert machine.texts(machine.json("import", entry["history_id"])[0])[-5:] == ending
 
 
-def test_subagents_are_imported_with_their_conversations(machine, model, agent):
+def test_subagents_are_imported_with_their_conversations(machine, model, agent, in_process):
     if not agent.has_subagents:
         pytest.skip("it has no subagents")
     model.scenes["delegate"] = [agent.delegate("say: from the helper")]
     thread = machine.json("run", "delegate", "--agent", agent.name)
-    until(lambda: not machine.processes())
+    machine.until_status("idle")
+    until(lambda: machine.json("show", thread["id"])["tasks"][0]["status"] == "done")
     machine.cli("thread", "close", thread["id"])
     [task] = machine.json("show", machine.json("import", "--all")[0]["id"])["tasks"]
     assert task["status"] == "done"

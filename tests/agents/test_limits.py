@@ -14,7 +14,9 @@ def run(machine, agent, step, policy, status=0, thread=None):
     return machine.json("run", prompt, *where, "--policy", policy, status=status)
 
 
-def test_opencode_keeps_the_users_deny_and_allow_rules_for_subagents_too(machine, model, host):
+def test_opencode_keeps_the_users_deny_and_allow_rules_for_subagents_too(
+    machine, model, in_process
+):
     agent = OpenCode(machine)
     agent.set_up(permission={"bash": {"rm *": "deny", "touch mine": "allow"}})
     kept = machine.write("shop/kept", "")
@@ -26,7 +28,7 @@ def test_opencode_keeps_the_users_deny_and_allow_rules_for_subagents_too(machine
     run(machine, agent, agent.run("touch mine other"), "ask", status=3, thread=thread)
 
 
-def test_plan_mode_changes_nothing(machine):
+def test_plan_mode_changes_nothing(machine, in_process):
     file = machine.write("shop/a.txt", "one\n")
     for agent in (OpenCode(machine), Codex(machine)):
         agent.set_up()
@@ -34,7 +36,9 @@ def test_plan_mode_changes_nothing(machine):
     assert file.read_text() == "one\n" and not (machine.project / "made").exists()
 
 
-def test_codex_runs_unasked_only_in_a_sandbox_and_never_a_looser_one_than_the_users(machine, host):
+def test_codex_runs_unasked_only_in_a_sandbox_and_never_a_looser_one_than_the_users(
+    machine, in_process
+):
     agent = Codex(machine)
     touch = tool("exec_command", cmd="touch made")
     agent.set_up()
@@ -52,7 +56,7 @@ def test_codex_runs_unasked_only_in_a_sandbox_and_never_a_looser_one_than_the_us
     assert (machine.home / ".codex/config.toml").read_text() == before
 
 
-def test_codex_signs_in_with_a_saved_key_without_storing_it(machine, model):
+def test_codex_signs_in_with_a_saved_key_without_storing_it(machine, model, in_process):
     Codex(machine).set_up()
     config = machine.home / ".codex/config.toml"
     config.write_text(
@@ -66,7 +70,9 @@ def test_codex_signs_in_with_a_saved_key_without_storing_it(machine, model):
     assert not (machine.home / ".codex/auth.json").exists()
 
 
-def test_pi_asks_to_read_outside_or_edit_through_a_link_and_says_when_it_has_no_key(machine):
+def test_pi_asks_to_read_outside_or_edit_through_a_link_and_says_when_it_has_no_key(
+    machine, in_process
+):
     agent = Pi(machine)
     agent.set_up()
     (machine.project / "link").symlink_to(machine.write("outside.txt", "one\n"))

@@ -6,7 +6,7 @@ URL = "https://other.example/acme/shop/pull/7"
 PREFIXES = {"opencode": "linkcode_", "codex": "mcp__linkcode."}
 
 
-def test_it_titles_a_thread_without_a_trace(machine, model, agent, host):
+def test_it_titles_a_thread_without_a_trace(machine, model, agent, in_process):
     thread = machine.json("run", "say: hi", "--agent", agent.name)
     machine.cli("thread", "rename", thread["id"], "Mine")  # ends the first try at a title
     model.title = "Greeting the agent"
@@ -17,7 +17,7 @@ def test_it_titles_a_thread_without_a_trace(machine, model, agent, host):
     assert [it["history_id"] for it in machine.json("import", "--list")] == [thread["history_id"]]
 
 
-def test_it_manages_its_own_thread_unasked_and_no_other(machine, model, agent, other, host):
+def test_it_manages_its_own_thread_unasked_and_no_other(machine, model, agent, other, in_process):
     def call(name, **arguments):
         return tool(PREFIXES.get(agent.name, "mcp__linkcode__") + name, **arguments)
 

@@ -83,7 +83,8 @@ async def test_send_now_says_why_it_is_unavailable(ui, machine):
     await ui.shows("other takes no messages during a turn.")
 
 
-async def test_unknown_and_malformed_messages_are_skipped_with_a_notice(ui):
+async def test_unknown_and_malformed_messages_are_skipped_with_a_notice(ui, machine):
+    machine.expects_tracebacks = True
     await ui.turn("garbage")
     await ui.shows("unknown kind of update (from_the_future)", "a malformed update", "still here")
 

@@ -23,7 +23,7 @@ def imported_texts(machine):
     return texts
 
 
-def test_what_came_before_a_compaction_is_kept_and_injected_rows_are_not(machine):
+def test_what_came_before_a_compaction_is_kept_and_injected_rows_are_not(machine, in_process):
     machine.write("shop/CLAUDE.md", "Secret house rules")
     claude = Claude(machine)
     claude.take_turn_outside("say: before")
@@ -34,7 +34,7 @@ def test_what_came_before_a_compaction_is_kept_and_injected_rows_are_not(machine
     ]
 
 
-def test_a_damaged_or_oddly_saved_transcript_loses_only_its_bad_rows(machine):
+def test_a_damaged_or_oddly_saved_transcript_loses_only_its_bad_rows(machine, in_process):
     Claude(machine).take_turn_outside("say: one")
     file = transcript_of(machine)
     Claude(machine).take_turn_outside("say: two", file.stem)
@@ -50,7 +50,7 @@ def test_a_damaged_or_oddly_saved_transcript_loses_only_its_bad_rows(machine):
 
 
 @pytest.mark.parametrize("kind", [Codex, Pi])
-def test_other_agents_files_survive_an_editor_too(machine, kind):
+def test_other_agents_files_survive_an_editor_too(machine, kind, in_process):
     (agent := kind(machine)).set_up()
     agent.take_turn_outside("say: one")
     [file] = machine.home.glob(f".{agent.name}/**/sessions/**/*.jsonl")
@@ -60,7 +60,7 @@ def test_other_agents_files_survive_an_editor_too(machine, kind):
     assert machine.json("run", "recall", "--thread", thread["id"])["reply"] == "I recall say: one"
 
 
-def test_a_branch_that_was_gone_back_on_is_left_out(machine):
+def test_a_branch_that_was_gone_back_on_is_left_out(machine, in_process):
     claude = Claude(machine)
     claude.take_turn_outside("say: one")
     file = transcript_of(machine)

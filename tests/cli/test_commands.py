@@ -53,7 +53,7 @@ def test_run_list_show_rename_continue_and_close(machine, model):
     assert list(machine.home.glob(f".claude/projects/*/{thread['history_id']}.jsonl"))
 
 
-def test_one_runs_flags_do_not_leak_into_the_next(machine):
+def test_one_runs_flags_do_not_leak_into_the_next(machine, in_process):
     machine.cli("run", "bash: touch made", "--policy", "bypass", "--effort", "low")
     assert (machine.project / "made").exists()
     later = machine.json("run", "say: hi")
@@ -74,7 +74,7 @@ def test_without_a_terminal_a_request_waits_for_answer(machine):
     assert until(lambda: not machine.processes())
 
 
-def test_a_question_is_answered_by_label_or_number(machine, model):
+def test_a_question_is_answered_by_label_or_number(machine, model, in_process):
     options = [{"label": name, "description": name} for name in ("Red", "Blue")]
     asked = [{"question": q, "header": "H", "options": options, "multiSelect": False} for q in "AB"]
     model.scenes["paint"] = [tool("AskUserQuestion", questions=asked)]
@@ -108,14 +108,14 @@ def test_a_background_run_is_waited_for_or_stopped(machine, model):
     ],
     ids=["hook", "as-windows-saves", "key-helper", "redirect", "mcp-above", "subagent"],
 )
-def test_run_refuses_an_untrusted_folder_and_shows_why(machine, file, content):
+def test_run_refuses_an_untrusted_folder_and_shows_why(machine, file, content, in_process):
     machine.write(file, content)
     refusal = machine.cli("run", "say: hi", status=1).stderr
     assert "hooked" in refusal and "--trust" in refusal
     assert not (machine.project / "hooked").exists() and machine.json("list") == []
 
 
-def test_trust_holds_until_the_configuration_or_its_scripts_change(machine):
+def test_trust_holds_until_the_configuration_or_its_scripts_change(machine, in_process):
     machine.write("shop/.claude/settings.json", HOOK)
     thread = machine.json("run", "say: hi", "--trust")
     assert (machine.project / "hooked").exists()
@@ -141,7 +141,7 @@ def test_ctrl_c_withdraws_a_queued_prompt_and_leaves_the_running_turn(machine, m
     assert machine.json("wait", thread["id"])["reply"] == "before it after it"
 
 
-def test_allow_rules_need_trust_only_if_the_repository_shipped_them(machine):
+def test_allow_rules_need_trust_only_if_the_repository_shipped_them(machine, in_process):
     file = machine.write("shop/.claude/settings.local.json", {"permissions": {"allow": ["Bash"]}})
     machine.cli("run", "bash: touch mine")
     subprocess.run(["git", "add", "-f", file], cwd=machine.project, check=True)

@@ -56,7 +56,7 @@ def test_a_link_is_kept_without_gh(machine, other):
     assert "gh is not installed" in told and machine.json("show", thread)["pull_request"] == url
 
 
-def test_search_covers_prompts_and_final_responses_only(machine):
+def test_search_covers_prompts_and_final_responses_only(machine, in_process):
     thread = machine.json("run", "think: private")["id"]
     assert [hit["index"] for hit in machine.json("search", "private")] == [0]
     assert machine.json("search", "IT OVER") == [
@@ -67,7 +67,9 @@ def test_search_covers_prompts_and_final_responses_only(machine):
     assert machine.json("search", "private") == []
 
 
-def test_a_merge_settles_unless_it_came_first_or_the_lookup_fails(machine, other, github):
+def test_a_merge_settles_unless_it_came_first_or_the_lookup_fails(
+    machine, other, github, in_process
+):
     thread = machine.json("run", "say: hi")["id"]
     old = github.add(1, "MERGED", at=time.time() - 600)
     linked = machine.json("thread", "link", thread, old + "/files")
@@ -97,7 +99,7 @@ def test_branches_are_looked_up_together_and_an_unlinked_one_stays_away(machine,
     assert machine.json("show", first)["pull_request"] is None
 
 
-def test_only_hosts_that_gh_is_signed_in_to_are_asked(machine, other, github):
+def test_only_hosts_that_gh_is_signed_in_to_are_asked(machine, other, github, in_process):
     thread = machine.json("run", "say: hi")["id"]
     told = machine.cli("thread", "link", thread, "https://other.example/a/b/pull/1").stderr
     assert "not signed in to other.example" in told and "other.example" not in github.hosts_asked

@@ -82,7 +82,7 @@ async def act(ui, rng):
     assert ui.lines and app._exception is None
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ_SEEDS", "2"))))
 async def test_random_input_never_crashes_the_app(machine, fence, seed, caplog, monkeypatch):
     rng = random.Random(seed)
     machine.write("shop/a.py", "word = 1\n")

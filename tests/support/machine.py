@@ -17,6 +17,18 @@ LINKCODE = str(Path(sys.executable).with_name("linkcode"))
 ACP_AGENT = [sys.executable, str(Path(__file__).with_name("acp_agent.py"))]
 
 
+def _run_installed(arguments, directory, variables, stdin):
+    return subprocess.run(
+        [LINKCODE, *arguments],
+        cwd=directory,
+        env=variables,
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+
+
 class Machine:
     def __init__(self, home):
         self.home = home.resolve()
@@ -24,6 +36,7 @@ class Machine:
         self.paths = Paths.inside(self.home / "lc")
         self.model = Model(self.project)
         self.expects_tracebacks = False
+        self.run_command = _run_installed
         self.variables = {
             **self.model.api.variables,
             "PATH": os.environ["PATH"],
@@ -54,15 +67,7 @@ class Machine:
         return self.write("lc/config.toml", "\n".join([text, *tables]))
 
     def cli(self, *arguments, status=0, stdin="", **variables):
-        done = subprocess.run(
-            [LINKCODE, *arguments],
-            cwd=self.project,
-            env=self.variables | variables,
-            input=stdin,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-        )
+        done = self.run_command(arguments, self.project, self.variables | variables, stdin)
         assert done.returncode == status, done.stdout + done.stderr + self.log
         return done
 
