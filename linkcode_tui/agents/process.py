@@ -8,11 +8,13 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Self, cast
 
 from linkcode_tui.agents.descendants import TAG_VARIABLE, end_tagged
+from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import tidy_output
 from linkcode_tui.wire.lines import LINE_LIMIT, Json, read_line, read_messages
 from linkcode_tui.wire.redaction import StreamRedactor, keep_secret, redacted
 
 STDERR_KEPT = 1_500
+UNREAD_LIMIT = 10_000
 
 
 class AgentProcess(asyncio.SubprocessProtocol):
@@ -24,6 +26,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         self._tag = tag
         self._stdout = asyncio.StreamReader(LINE_LIMIT)
         self._stderr = b""
+        self._unread = 0
         self._stdout_redactor, self._stderr_redactor = StreamRedactor(), StreamRedactor()
         self.exited = asyncio.Event()
 
@@ -62,7 +65,10 @@ class AgentProcess(asyncio.SubprocessProtocol):
 
     def write(self, data: bytes) -> None:
         stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
-        if not stdin.is_closing():
+        self._unread = self._unread + 1 if stdin.get_write_buffer_size() else 0
+        if self._unread > UNREAD_LIMIT:  # such as our answers to a flood of requests
+            self._stdout.set_exception(LinkCodeError(f"It left {UNREAD_LIMIT:,} messages unread."))
+        elif not stdin.is_closing():
             stdin.write(data)
 
     async def run_beside(

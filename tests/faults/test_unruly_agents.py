@@ -34,7 +34,12 @@ async def test_endless_garbage(client):
 
 
 @pytest.mark.parametrize(
-    ("prompt", "told"), [("babble", "characters in one message"), ("nag", "200 requests at once")]
+    ("prompt", "told"),
+    [
+        ("babble", "characters in one message"),
+        ("nag", "200 requests at once"),
+        ("pester", "10,000 messages unread"),
+    ],
 )
 async def test_a_flood_of_valid_messages(client, prompt, told):
     assert told in await stopped_alone(client, prompt)

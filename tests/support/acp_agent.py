@@ -107,6 +107,9 @@ def turn(prompt):
         case "scribble":
             while True:
                 print("?\n" * 10_000)
+        case "pester":
+            while True:
+                send(id=0, method="fs/read_text_file", params={})
         case "nag":
             ask([f"make {number}" for number in range(300)])
         case "hang":
