@@ -78,6 +78,8 @@ class Standings(Observer):
                     if any(how.name == "added" and os.path.isdir(path) for how, path in changes):
                         break
                     await self.refresh(thread_id, checkout)
+            except ExceptionGroup:  # as when a name is not UTF-8, after which a new watch works
+                await asyncio.sleep(1)
             except (OSError, RuntimeError) as error:
                 log.warning("Cannot watch %s: %s", directory, error)
                 return
