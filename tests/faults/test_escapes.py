@@ -7,6 +7,8 @@ import unicodedata
 from linkcode_tui.agents.tools import Tool, Toolbox
 from linkcode_tui.cli.asking import describe
 from linkcode_tui.model.text import exact
+from tests.support.repositories import commit_files
+from tests.support.ui import opened
 
 HOSTILE = "a\x1b]52;c;eA==\x07b\x1b[2Jc\x9b2Jd\u202ee\rf\x08g"
 ACTING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
@@ -86,3 +88,43 @@ def test_no_byte_of_it_reaches_a_real_terminal_or_its_title(machine, other, wind
     terminal.shows("outcomes: allow_once", "␛]52;")
     for acting in ("\x1b]52", "\x07b", "\x1b[2Jc", "\x9b", "\u202e", "e\rf", "\x08"):
         assert acting.encode() not in terminal.output
+
+
+def change_a_hostile_file(machine, *flags):
+    commit_files(machine, a_txt="one\n")
+    machine.write("hostile", HOSTILE)
+    script = 'cp ~/hostile "$(cat ~/hostile)"; cp ~/hostile "$(printf \'not\\377text\')"'
+    return machine.json("run", f"shell {script}", *flags)["id"]
+
+
+def test_a_file_name_and_its_diff_in_every_command(machine, other, in_process):
+    thread = change_a_hostile_file(machine, "--worktree")
+    for words in (
+        ["diff", thread],
+        ["diff", thread, "--stat"],
+        ["rewind", thread, "1", "--unsure"],
+        ["thread", "close", thread],
+    ):
+        done = machine.cli(*words)
+        printed = done.stdout + done.stderr
+        assert "␛" in printed and not ACTING.search(printed), printed
+    assert not ACTING.search(machine.cli("worktrees").stdout)
+
+
+async def test_a_file_name_and_its_diff_in_review_and_rewind(machine, other):
+    change_a_hostile_file(machine)
+    async with opened(machine, size=(160, 40)) as ui:
+        await ui.shows("2 files changed")
+        machine.write("shop/not\udcfftext", "a name like this must not end the watch")
+        machine.write("shop/a.txt", "two\n")
+        await ui.shows("3 files changed")
+        for keys in (["ctrl+r"], ["s"], ["c", *"why", "enter"]):
+            await ui.press(*keys)
+            await ui.until(lambda: ui.has_dialog and ui.text.count("<U+202E>") > 1)
+            assert not ACTING.search(ui.text), ui.text
+        await ui.press("escape")
+        await ui.run("Rewind to")
+        await ui.pick("shell")
+        await ui.answer(1, r"not\xfftext stays")
+        await ui.is_asked("<U+202E>")
+        assert not ACTING.search(ui.text), ui.text

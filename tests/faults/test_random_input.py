@@ -19,6 +19,7 @@ from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.ui.keymap import COMMANDS
 from linkcode_tui.ui.routing import run_command
 from tests.faults.fence import fenced
+from tests.support.repositories import commit_files
 from tests.support.ui import opened
 
 # None of these is a path, or does anything in a shell.
@@ -79,16 +80,18 @@ async def act(ui, rng):
     else:
         await ui.press(rng.choice(MOVES))
     await asyncio.sleep(0)
-    assert ui.lines and app._exception is None
+    await ui.until(lambda: ui.lines)  # a screen that has just opened has none yet
+    assert app._exception is None
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ_SEEDS", "2"))))
 async def test_random_input_never_crashes_the_app(machine, fence, seed, caplog, monkeypatch):
     rng = random.Random(seed)
-    machine.write("shop/a.py", "word = 1\n")
+    commit_files(machine, a_py="word = 1\n", b_txt="old\n")
     with fence:
         async with opened(machine, size=(100, 24)) as ui:
             await ui.turn("work")
+            await ui.turn("shell echo 修复 >> a.py; echo new > c.txt")
             await ui.turn("say " + json.dumps("| a |\n|-|\n| 1 |\n\n- x\n  ```py\n  y\n  ```"))
             with monkeypatch.context() as patch:
                 patch.setattr(ui.app, "suspend", keep_the_terminal)

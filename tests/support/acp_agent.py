@@ -122,6 +122,7 @@ def turn(prompt):
             sys.stderr.write(os.environ[rest] + "." * 1_485)
             sys.exit(1)
         case "shell":
+            update("tool_call", toolCallId="shell", kind="execute", rawInput={"command": rest})
             subprocess.run(rest, shell=True, stdin=subprocess.DEVNULL, capture_output=True)
         case "everywhere":
             put_everywhere(json.loads(rest))
