@@ -107,6 +107,7 @@ class Run:
         self.rng = random.Random(site.seed)
         self.endings = Path(site.env["ENDINGS"])
         self.cpu_at_send = 0.0
+        self._last_end = ""
         self.figures = site.figures
 
     def wait_for(self, text: str, since: float) -> None:
@@ -122,8 +123,8 @@ class Run:
             time.sleep(0.05)
         return at
 
-    def settle(self, spent_s: float = 0) -> None:
-        if not self.term.wait_idle(self.plan.cap_s - spent_s):
+    def settle(self, spent_s: float = 0, quiet_s: float = 0.25) -> None:
+        if not self.term.wait_idle(self.plan.cap_s - spent_s, quiet_s):
             raise Capped("waiting for the client to go idle")
 
     def first_key(self) -> float:
@@ -151,7 +152,8 @@ class Run:
         self.term.type(f"{prompt} {seed}")
         self.settle()
         self.cpu_at_send = self.term.cpu_seconds()
-        return marker(seed), self.term.type(ENTER)
+        self._last_end = marker(seed)
+        return self._last_end, self.term.type(ENTER)
 
     def finish(self, end: str) -> list[float]:
         """Wait for the agent, then for the client. Return the times of the marks and of the end."""
@@ -160,7 +162,7 @@ class Run:
             if now() > started + self.plan.cap_s:
                 raise Capped("waiting for the agent's words to be taken")
             time.sleep(0.02)
-        self.settle(spent_s=now() - started)
+        self.settle(spent_s=now() - started, quiet_s=0.5)
         return json.loads((self.endings / end).read_text())
 
     def turn(self, prompt: str) -> None:
@@ -191,8 +193,10 @@ class Run:
         for key in text:
             time.sleep(self.rng.uniform(0.1, 0.2))
             presses.append(self.term.type(key))
-        time.sleep(1.5)  # let a stream finish before emulation competes with it
-        self.settle()
+        if self._last_end:  # let a stream finish before emulation competes with it
+            self.finish(self._last_end)
+        else:
+            self.settle()
         delays = [self.shown_at(text[: i + 1], at) - at for i, at in enumerate(presses)]
         self.figures[f"{name}_p50_ms"] = ms(percentile(delays, 0.5))
         self.figures[f"{name}_p95_ms"] = ms(percentile(delays, 0.95))

@@ -66,13 +66,15 @@ def many_streams(site: Site, count: int) -> None:
         async with connected(site) as environment:
             threads = [f"t{number}x" for number in range(count)]
             await asyncio.gather(*map(environment.start, threads))
-            await asyncio.gather(*(environment.send(t, t, "stream 1000 100") for t in threads))
+            await asyncio.gather(*(environment.send(t, t, "stream 2000 100") for t in threads))
 
     store(site, count)
     with site.open() as run:
         run.warm_up()
         asyncio.run(start_them())
-        run.settle = lambda spent_s=0: time.sleep(0.5)  # it is never idle now
+        run.term.wait_idle = lambda timeout, quiet_s: (
+            time.sleep(quiet_s) or True
+        )  # it is never idle now
         _type_during_stream(run, 100)
 
 
