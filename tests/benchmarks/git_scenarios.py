@@ -15,6 +15,7 @@ REVIEW, PAGE_DOWN = "\x12", "\x1b[6~"
 
 def _commit(site: Site) -> None:
     settings = "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "gc.auto=0"
+    settings += "-c", "core.bigFileThreshold=1"  # one pack, as in a clone, and not a file for each
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
         subprocess.run(["git", *settings, *words], cwd=site.project, env=site.env, check=True)
 

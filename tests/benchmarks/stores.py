@@ -24,7 +24,7 @@ def store(site: Site, threads: int, is_searchable: bool = False, **long_threads:
     """Fill the database with short threads, and with named ones of the given lengths."""
     author = Author(site.seed)
     blocks = author.blocks()
-    texts = [next(blocks) + next(blocks) for _ in range(200)]
+    texts = [next(blocks) for _ in range(200)]
     lengths = {f"No{n} " + author.words(3, 6): 2 for n in range(threads)} | long_threads
     rows, items = [], {}
     for number, (title, length) in enumerate(lengths.items()):
