@@ -97,5 +97,5 @@ class RemoteMachine:
 async def _last_line(stream: asyncio.StreamReader) -> str:
     last = ""
     async for line in stream:
-        last = one_line(line.decode(errors="replace")) or last
+        last = one_line(line.decode(errors="replace").rstrip()) or last
     return last

@@ -51,7 +51,7 @@ def test_an_unknown_host_key_or_a_missing_program_fails_without_a_prompt(sshd, m
     assert "environments.devbox.linkcode" in machine.cli("list", "--env", "devbox", status=1).stderr
     sshd.known_hosts.write_text("")
     refusal = machine.cli("list", "--env", "devbox", status=1).stderr
-    assert "Host key verification failed" in refusal and "Connect" in refusal
+    assert "Host key verification failed. If" in refusal and "Connect" in refusal
 
 
 async def test_one_window_spans_machines(sshd, machine, remote):
