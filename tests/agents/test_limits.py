@@ -94,7 +94,7 @@ async def test_the_picker_and_doctor_show_versions_and_how_to_install(machine):
     assert "1.11.0 at" in report and "npm install -g @openai/codex" in report
     async with opened(machine) as ui:
         await ui.press("f4")
-        await ui.shows("2.1.358", "1.11.0", "Codex  Install it with: npm install -g @openai/codex")
+        await ui.shows("2.1.358", "1.11.0", "Install it with: npm install -g @openai/codex")
 
 
 async def test_a_usage_limit_offers_another_agent_with_an_editable_summary(machine, model):

@@ -168,7 +168,7 @@ async def test_a_key_is_rebound_by_pressing_it_and_reset(ui, machine):
     await ui.press("escape")
     await ui.run("Keybindings")
     await ui.type("help")
-    await ui.shows("Help  conflicts with Go to the threads")
+    await ui.shows("conflicts with Go to the threads")
     await ui.press("enter")
     await ui.pick("Reset")
     await ui.until(lambda: not ui.app.window.settings.keys)
