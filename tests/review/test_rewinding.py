@@ -153,7 +153,7 @@ def test_a_turn_that_a_crash_cut_off_vouches_for_no_file(machine, shop, model):
     model.scenes["go"] = [*Claude(machine).edit("a.txt", "one", "two"), model.held("it")]
     thread = machine.json("run", "go", "--policy", "bypass", "--background")["id"]
     until(lambda: len(model.requests_for("go")) == 3)
-    until(lambda: "a.txt" in machine.cli("show", thread).stdout)
+    until(lambda: b"+two" in machine.paths.database.with_suffix(".db-wal").read_bytes())
     machine.host().kill()
     until(lambda: not machine.processes())
     preview = machine.json("rewind", thread, "1")
