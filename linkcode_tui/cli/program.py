@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import functools
+import gc
 import logging
 import os
 import signal
@@ -51,6 +52,8 @@ class Program:
 
     def run(self, work: Coroutine[Any, Any, int | None]) -> int:
         """Run until done, or until a signal cancels the work."""
+        gc.freeze()
+        gc.enable()
 
         async def cancellable() -> int:
             task, loop = asyncio.create_task(work), asyncio.get_running_loop()

@@ -1,5 +1,6 @@
 """`linkcode list` and `show`."""
 
+import asyncio
 import time
 
 import click
@@ -28,8 +29,9 @@ async def list_threads(channel: Channel, everything: bool, as_json: bool) -> Non
         threads = in_list_order(await listed_threads(channel.environment), with_settled=everything)
         print_json([thread_json(thread) for thread in threads])
         return
-    await live_threads(channel.environment)
-    if not (rows := await channel.environment.listing(everything)):
+    environment = channel.environment
+    _, rows = await asyncio.gather(live_threads(environment), environment.listing(everything))
+    if not rows:
         tell('No threads yet. Start one with `linkcode` or `linkcode run "PROMPT"`.')
         return
     agent_width, now = max(len(row.agent) for row in rows), time.time()
