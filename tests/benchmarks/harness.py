@@ -201,8 +201,10 @@ class Run:
         self.figures[f"{name}_p50_ms"] = ms(percentile(delays, 0.5))
         self.figures[f"{name}_p95_ms"] = ms(percentile(delays, 0.95))
 
-    def repaint(self, name: str, actions: Sequence[Callable[[], float]]) -> None:
-        """Median time to the last change in the top half of the screen."""
+    def repaint(
+        self, name: str, actions: Sequence[Callable[[], float]], until: Callable = max
+    ) -> None:
+        """Median time to the last change, or the one that `until` picks, in the top half of the screen."""
         times = []
         for action in actions:
             at = action()
@@ -214,7 +216,7 @@ class Run:
             ]
             if not changes:
                 raise RuntimeError(f"{name} changed nothing on screen")
-            times.append(changes[-1])
+            times.append(until(changes))
         self.figures[f"{name}_ms"] = ms(statistics.median(times))
 
 

@@ -44,7 +44,8 @@ def _show_items(run: Run, count: int) -> None:
     run.repaint("resize", [lambda: term.resize(NARROW), lambda: term.resize(SIZE)] * 2)
     term.type(run.profile.leave_composer)
     run.settle()
-    run.repaint("page_up", [lambda: term.type(PAGE_UP)] * 5)
+    # To the first change, because Toad animates its scrolling on purpose.
+    run.repaint("page_up", [lambda: term.type(PAGE_UP)] * 5, until=min)
 
 
 def short_history(run: Run) -> None:
