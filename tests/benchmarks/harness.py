@@ -204,7 +204,7 @@ class Run:
     def repaint(
         self, name: str, actions: Sequence[Callable[[], float]], until: Callable = max
     ) -> None:
-        """Median time to the last change, or the one that `until` picks, in the top half of the screen."""
+        """Median time to the change that `until` picks, in the top half of the screen."""
         times = []
         for action in actions:
             at = action()
