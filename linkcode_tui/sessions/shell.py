@@ -1,6 +1,7 @@
 """The user's `!`, setup and check commands. They show in the thread; the agent is not told."""
 
 import asyncio
+import signal
 import time
 import uuid
 
@@ -24,6 +25,7 @@ class Shells:
         self._state = state
         self._tasks = Tasks()
         self.running: dict[str, AgentProcess] = {}
+        self._stopped: set[AgentProcess] = set()
 
     def follow(self, process: AgentProcess, command: str, name: str = "Shell") -> asyncio.Task[int]:
         """The task's result is the exit status."""
@@ -42,6 +44,7 @@ class Shells:
 
     async def stop(self, task_id: str | None = None) -> None:
         chosen = [found for own, found in self.running.items() if task_id in (None, own)]
+        self._stopped.update(chosen)
         await asyncio.gather(*(process.end() for process in chosen))
         if task_id is None:
             await self._tasks.wait()
@@ -68,7 +71,9 @@ class Shells:
         await asyncio.wait([reading], timeout=SHOW_EVERY_SECONDS)  # a child may hold the pipe
         await process.end()
         reading.cancel()
-        code = process.exit_status
+        # A shell whose child was signalled first exits by itself, as if it had failed.
+        code = -signal.SIGTERM if process in self._stopped else process.exit_status
+        self._stopped.discard(process)
         show("cancelled" if code < 0 else "failed" if code else "done", f"exit {code}" * (code > 0))
         del self.running[call.call_id]
         self._state.apply(

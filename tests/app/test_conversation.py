@@ -110,7 +110,7 @@ async def test_markup_and_escapes_are_shown_as_typed(ui, model):
     await ui.press("escape")
     await ui.run("Workspaces")
     await ui.pick("Add")
-    await ui.pick("[b]gone")
+    await ui.pick("it is [b]gone")  # a word of its own, which the toast does not break
     await ui.until(lambda: any("[b]gone" in line for line in ui.lines))
 
 
