@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from linkcode_tui.git.program import ask, fields, git, name_of, terminated
+from linkcode_tui.git.program import ask, commit_of, fields, git, name_of, terminated
 from linkcode_tui.model.diffs import diff_from_patch
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import FileDiff
@@ -108,9 +108,8 @@ def set_entries(top: str, index: str, entries: Mapping[bytes, Entry | None]) -> 
 
 def published(top: str, branch: str) -> str | None:
     """What a remote is known to have of a local branch."""
-    names = f"{branch}@{{upstream}}", f"refs/remotes/origin/{branch}"
-    asked = (ask(top, "rev-parse", "-q", "--verify", "--end-of-options", name) for name in names)
-    return next(filter(None, asked), None)
+    upstream = commit_of(top, f"{branch}@{{upstream}}")
+    return upstream or commit_of(top, f"refs/remotes/origin/{branch}")
 
 
 def fork_point(top: str, base: str) -> str | None:

@@ -64,6 +64,10 @@ def ask(directory: str, *arguments: str) -> str | None:
         return None
 
 
+def commit_of(directory: str, name: str) -> str | None:
+    return ask(directory, "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+
 def fields(output: bytes) -> list[bytes]:
     return output.split(b"\0")[:-1]
 

@@ -13,7 +13,7 @@ from linkcode_tui.git.diffing import (
     published,
     set_entries,
 )
-from linkcode_tui.git.program import GitFailed, ask, git, terminated
+from linkcode_tui.git.program import GitFailed, ask, commit_of, git, terminated
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import plural
 
@@ -83,7 +83,7 @@ def proposal(top: str, base: str | None) -> tuple[str | None, list[str]]:
     if base is None:
         return None, []
     start = published(top, base) if (full or "").startswith("refs/heads/") else base
-    if start is None or not ask(top, "rev-parse", "-q", "--verify", "--end-of-options", start):
+    if start is None or not commit_of(top, start):
         hint = "Push that first, or open the pull request with gh."
         raise LinkCodeError(f"The remote does not have the base, {base}.", hint)
     shared = ask(top, "merge-base", "--end-of-options", "HEAD", base) or start

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from linkcode_tui.git.checkout import locate
-from linkcode_tui.git.program import GitFailed, ask, fields, git, name_of
+from linkcode_tui.git.program import GitFailed, ask, commit_of, fields, git, name_of
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import plural
 from linkcode_tui.model.worktrees import Worktree, names_for
@@ -24,10 +24,6 @@ def branches(directory: str) -> list[str]:
     lines = (ask(directory, *listing, kind) or "" for kind in ("refs/heads", "refs/remotes"))
     rows = (name_of(os.fsencode(row)).split() for text in lines for row in text.splitlines())
     return [row[0] for row in rows if len(row) == 1]
-
-
-def commit_of(directory: str, name: str) -> str | None:
-    return ask(directory, "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
 
 def usable_base(directory: str, wanted: str | None) -> str:
@@ -102,6 +98,10 @@ def losses(worktree: Worktree) -> list[str]:
     return [*found[:MOST_NAMED], f"and {more:,} more"] if more > 0 else found
 
 
+def _not_on_other_refs(branch: str) -> tuple[str, ...]:
+    return "--not", f"--exclude={branch}", "--branches", "--remotes", "--tags"
+
+
 def _lost_commits(worktree: Worktree) -> Iterator[str]:
     def log(*arguments: str) -> list[str]:
         return name_of(git(path, "log", "--no-show-signature", *arguments, "--")).splitlines()
@@ -115,7 +115,7 @@ def _lost_commits(worktree: Worktree) -> Iterator[str]:
             rewritten += (
                 [earlier] if re.match(r"commit \(amend|rebase|pull .*\(finish", how) else []
             )
-    elsewhere = "--not", f"--exclude={branch}", "--branches", "--remotes", "--tags"
+    elsewhere = _not_on_other_refs(branch)
     on_branch = set(log("--format=%h", "--ignore-missing", f"refs/heads/{branch}", *elsewhere))
     tips = "--format=%h %s", "--ignore-missing", "HEAD", f"refs/heads/{branch}"
     left = log(*tips, *sorted(visited), *elsewhere, *rewritten)
@@ -166,7 +166,7 @@ def remove(worktree: Worktree, *, keep_branch: bool) -> str:
             raise
     if keep_branch:
         return f"Removed the worktree. {branch} stays, as the base of another."
-    elsewhere = "--not", f"--exclude={branch}", "--branches", "--remotes", "--tags"
+    elsewhere = _not_on_other_refs(branch)
     own = int(ask(workspace, "rev-list", "--count", f"refs/heads/{branch}", *elsewhere) or 0)
     if own:
         return f"Removed the worktree. {branch} stays, with {plural(own, 'commit')}."
