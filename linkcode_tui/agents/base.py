@@ -86,6 +86,9 @@ class Listener(Protocol):
     async def ask(self, request: Request) -> Answer:
         """Wait for the user. Cancelling withdraws the request."""
 
+    async def risk_of_editing(self, paths: Sequence[str]) -> str | None:
+        """Why an edit to these files needs the user's word even under Accept edits."""
+
 
 class NeedsRestart(Exception):
     """The value can take effect only in a new process."""

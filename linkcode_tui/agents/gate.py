@@ -1,22 +1,17 @@
 """Applying a policy to what an agent asks, where LinkCode and not the agent decides."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from linkcode_tui.agents.base import Listener
 from linkcode_tui.model.items import ToolAction
-from linkcode_tui.model.requests import Answer, Request
+from linkcode_tui.model.requests import Access, Answer, Request
+from linkcode_tui.model.text import joined_lines
 
 PLAN_IS_READ_ONLY = "Plan mode is read-only, and this could change something. Put it in the plan."
 
-# An edit to one of these can run commands later, or change what an agent may do.
-_SENSITIVE = {
-    *(".git", ".gitconfig", ".gitmodules", ".husky", ".vscode", ".idea", ".envrc", ".ssh"),
-    *(".bashrc", ".bash_profile", ".zshrc", ".zprofile", ".profile", ".config", ".local"),
-    *(".claude", ".claude.json", ".mcp.json", ".codex", ".agents", ".pi", ".gemini"),
-    *(".opencode", "opencode.json", "opencode.jsonc"),
-}
+_ROUTINE_EDITS = Access(tool="edits to project files")
 
 
 def inside(directory: str, path: str) -> Path | None:
@@ -25,13 +20,6 @@ def inside(directory: str, path: str) -> Path | None:
         return None
     real = Path(directory, path).resolve()
     return real.relative_to(directory) if real.is_relative_to(directory) else None
-
-
-def are_routine(directory: str, paths: Iterable[str]) -> bool:
-    places = [inside(directory, path) for path in paths]
-    return bool(places) and all(
-        place and not _SENSITIVE.intersection(map(str.lower, place.parts)) for place in places
-    )
 
 
 def refusal(answer: Answer) -> str:
@@ -60,18 +48,23 @@ class Gate:
             self._planning.clear()
 
     async def permit(
-        self, request: Request, action: ToolAction, *, routine: bool = False
+        self, request: Request, action: ToolAction, *, edits: Sequence[str] = ()
     ) -> Answer:
-        return (
-            Answer(decision="allow")
-            if self._policy == "bypass"
-            else await self.ask(request, action, routine=routine)
-        )
-
-    async def ask(self, request: Request, action: ToolAction, *, routine: bool = False) -> Answer:
-        """For what must be asked even under Bypass."""
-        if self._policy == "accept-edits" and action == "edit" and routine:
+        if self._policy == "bypass":
             return Answer(decision="allow")
+        return await self.ask(request, action, edits=edits)
+
+    async def ask(
+        self, request: Request, action: ToolAction, *, edits: Sequence[str] = ()
+    ) -> Answer:
+        """For what must be asked even under Bypass. An edit without `edits` is never routine."""
+        if action == "edit" and edits:
+            if risk := await self._listener.risk_of_editing(edits):
+                request = request.but(reason=joined_lines(request.reason, risk))
+            elif self._policy == "accept-edits":
+                return Answer(decision="allow")
+            else:
+                request = request.but(access=_ROUTINE_EDITS)
         if action not in ("edit", "run"):
             if self._policy == "plan" and action not in ("read", "search", "fetch"):
                 request = request.but(access=None)

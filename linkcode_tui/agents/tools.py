@@ -43,18 +43,14 @@ def command_request(command: str, tool: str = "Run") -> Request:
     return Request(title=title, summary=command, command=command, choices=_CHOICES, access=access)
 
 
-def edit_request(paths: Iterable[str], diffs: Iterable[FileDiff], *, routine: bool) -> Request:
-    """A routine edit is one to ordinary files inside the project."""
+def edit_request(paths: Iterable[str], diffs: Iterable[FileDiff]) -> Request:
     named = ", ".join(paths)
-    access = (
-        Access(tool="edits to project files") if routine else Access(tool="edits to", subject=named)
-    )
     return Request(
         title="Make this edit?",
         summary=f"Edit {named}",
         diffs=tuple(diffs),
         choices=_CHOICES,
-        access=access,
+        access=Access(tool="edits to", subject=named),
     )
 
 
@@ -124,7 +120,7 @@ class Toolbox:
             started_at=time.time(),
         )
 
-    def request(self, name: str, arguments: Json, *, routine: bool) -> Request:
+    def request(self, name: str, arguments: Json) -> Request:
         """Blocks, since an edit is previewed against the file."""
         tool, target = self[name], self.target(name, arguments)
         request = other_request(tool.label, target, as_text(arguments))
@@ -134,7 +130,7 @@ class Toolbox:
             case "edit":
                 diff = self.preview(target, arguments)
                 paths = [path_within(target, self._directory)]
-                edit = edit_request(paths, [diff] if diff else [], routine=routine)
+                edit = edit_request(paths, [diff] if diff else [])
                 return edit if diff else edit.but(detail=request.detail)
             case "fetch" if host := urlsplit(target).hostname:
                 return request.but(access=Access(tool="fetching from", subject=host))

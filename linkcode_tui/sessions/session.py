@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from functools import partial
 
 from linkcode_tui.agents import events
@@ -14,6 +14,7 @@ from linkcode_tui.model.selection import Setting
 from linkcode_tui.model.threads import MESSAGE_LIMIT, QUEUE_LIMIT, QueuedMessage, Thread
 from linkcode_tui.sessions.checkouts import Checkouts
 from linkcode_tui.sessions.configuration import Configuration
+from linkcode_tui.sessions.edits import Edits
 from linkcode_tui.sessions.intake import Intake
 from linkcode_tui.sessions.launcher import Launcher, RunningAgent
 from linkcode_tui.sessions.lifecycle import Lifecycle
@@ -51,6 +52,7 @@ class Session:
         self.in_order = asyncio.Lock()
         self.titles = Titles(self.state)
         self._uploads = Uploads(configuration.paths.uploads)
+        self._edits = Edits(self.state)
         self._intake = Intake()
         self._tasks = Tasks()
         self._idle_timer: asyncio.TimerHandle | None = None
@@ -217,6 +219,9 @@ class Session:
         task = self.state.recorder.tasks.get(request.task_id or "")
         asker = (task.title if task else "") or ("unnamed" if request.task_id else "")
         return await self.state.requests.ask(request.but(asker=asker))
+
+    async def risk_of_editing(self, paths: Sequence[str]) -> str | None:
+        return await self._edits.risk_of(paths)
 
     def _begin(self, first_words: str) -> None:
         self.titles.begin_with(first_words)

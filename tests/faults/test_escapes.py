@@ -32,7 +32,7 @@ async def test_a_prompt_shows_that_a_comment_is_none(ui):
 def test_an_edit_names_the_file_that_would_change(tmp_path):
     (tmp_path / "notes\n$ ok").symlink_to(".bashrc")
     tools = Toolbox({"write": Tool("Write", "edit", "path")}, str(tmp_path.resolve()))
-    request = tools.request("write", {"path": "notes\n$ ok", "content": "x"}, routine=False)
+    request = tools.request("write", {"path": "notes\n$ ok", "content": "x"})
     assert "notes␊$ ok (a link to .bashrc)\n" in describe(request)
 
 

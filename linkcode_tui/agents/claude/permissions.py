@@ -62,7 +62,8 @@ class Permissions:
             call_id=context.tool_use_id or "",
             task_id=self._transcript.task_calls.get(context.agent_id or ""),
         )
-        answer = await self._gate.ask(request, action, routine=_is_routine(context))
+        edits = [self._transcript.tools.target(tool, arguments)] if _is_routine(context) else []
+        answer = await self._gate.ask(request, action, edits=edits)
         if answer.decision == "deny":
             self._transcript.denied.add(request.call_id)
             return PermissionResultDeny(message=refusal(answer))
@@ -106,9 +107,7 @@ class Permissions:
                 kind="plan", title=title, summary=plan, detail=plan, choices=_PLAN_CHOICES
             )
 
-        request = await asyncio.to_thread(
-            self._transcript.tools.request, tool, arguments, routine=_is_routine(context)
-        )
+        request = await asyncio.to_thread(self._transcript.tools.request, tool, arguments)
         if request.command and arguments.get("dangerouslyDisableSandbox"):
             request = command_request(request.command, "Run outside the sandbox")
             return request.but(reason="It would run outside the sandbox.")

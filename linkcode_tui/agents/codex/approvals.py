@@ -1,7 +1,7 @@
 """What Codex asks of the user."""
 
 from linkcode_tui.agents.codex.items import changed_paths, diffs_of
-from linkcode_tui.agents.gate import Gate, are_routine
+from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.tools import (
     as_text,
     command_request,
@@ -24,7 +24,7 @@ class Approvals:
         """Edits under way, since the request to approve one does not describe it."""
 
     async def answer(self, method: str, asked: Json, task_id: str | None) -> Json:
-        async def is_allowed(request: Request, action: ToolAction, routine: bool = False) -> bool:
+        async def is_allowed(request: Request, action: ToolAction, *edits: str) -> bool:
             request = request.but(
                 call_id=asked.get("itemId", ""),
                 task_id=task_id,
@@ -32,16 +32,16 @@ class Approvals:
                 choices=(ALLOW_ONCE, DENY),  # Codex takes no reason with a refusal
             )
             # Codex asks nothing under Bypass, except in the turn during which it was chosen.
-            return (await self._gate.ask(request, action, routine=routine)).decision != "deny"
+            return (await self._gate.ask(request, action, edits=edits)).decision != "deny"
 
         match method:
             case "item/commandExecution/requestApproval":
                 return _decision(await is_allowed(self._command(asked), "run"))
             case "item/fileChange/requestApproval":
                 edit = self.edits[asked["itemId"]]
-                routine = are_routine(self._directory, paths := changed_paths(edit))
-                request = edit_request(paths, diffs_of(edit, self._directory), routine=routine)
-                return _decision(await is_allowed(request, "edit", routine))
+                paths = changed_paths(edit)
+                request = edit_request(paths, diffs_of(edit, self._directory))
+                return _decision(await is_allowed(request, "edit", *paths))
             case "item/permissions/requestApproval":
                 request = other_request(
                     "more access for this turn", "", as_text(asked["permissions"])

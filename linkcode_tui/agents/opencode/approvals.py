@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any
 
-from linkcode_tui.agents.gate import Gate, are_routine, refusal
+from linkcode_tui.agents.gate import Gate, refusal
 from linkcode_tui.agents.opencode.parts import diffs_of
 from linkcode_tui.agents.opencode.rules import MARKER, Rule, configured_rules, unmarked, verdict
 from linkcode_tui.agents.opencode.server import Server
@@ -74,10 +74,9 @@ class Approvals:
                 paths = [
                     file[key] for file in files for key in ("filePath", "movePath") if file.get(key)
                 ]
-                routine = are_routine(self._directory, paths)
                 names = (path_within(path, self._directory) for path in paths)
-                request = edit_request(names, diffs_of(metadata, self._directory), routine=routine)
-                return await self._gate.permit(request.but(**about), "edit", routine=routine)
+                request = edit_request(names, diffs_of(metadata, self._directory))
+                return await self._gate.permit(request.but(**about), "edit", edits=paths)
         subject = " ".join(pattern for pattern in asked["patterns"] if pattern != "*")
         label = asked["permission"].replace("_", " ")
         request = other_request(label, subject, as_text(arguments or metadata))

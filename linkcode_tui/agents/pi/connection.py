@@ -10,7 +10,7 @@ from typing import Any
 
 from linkcode_tui.agents import events
 from linkcode_tui.agents.base import COMPACT, TITLE_INSTRUCTIONS, Launch, Listener, Prompt
-from linkcode_tui.agents.gate import Gate, are_routine, inside, refusal
+from linkcode_tui.agents.gate import Gate, inside, refusal
 from linkcode_tui.agents.pi.adapter import POLICIES
 from linkcode_tui.agents.pi.transcript import Transcript
 from linkcode_tui.agents.process import AgentProcess
@@ -225,11 +225,10 @@ class PiConnection:
         action, path = tools[name].action, str(arguments.get("path", "."))
         if is_our_tool(name) or (action in ("read", "search") and inside(self._directory, path)):
             return "allow"
-        routine = are_routine(self._directory, [path])
-        request = await asyncio.to_thread(tools.request, name, arguments, routine=routine)
+        request = await asyncio.to_thread(tools.request, name, arguments)
         if name == "write" and request.diffs:
             self._transcript.writes[call["id"]] = request.diffs[0]
-        answer = await self._gate.permit(request.but(call_id=call["id"]), action, routine=routine)
+        answer = await self._gate.permit(request.but(call_id=call["id"]), action, edits=[path])
         if answer.decision != "deny":
             return "allow"
         self._transcript.denied.add(call["id"])
