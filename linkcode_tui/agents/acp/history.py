@@ -1,7 +1,7 @@
 """An ACP agent's conversations, which only the running agent can list or play back."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 
 from linkcode_tui.agents.acp.connection import AcpConnection
 from linkcode_tui.agents.base import Launch, Spawn
@@ -23,6 +23,9 @@ class _Onlooker:
 
     async def ask(self, request: Request) -> Answer:
         return Answer(decision="deny")
+
+    async def risk_of_editing(self, paths: Sequence[str]) -> str | None:
+        return "A history is only being read."
 
 
 class AcpHistory(History):
