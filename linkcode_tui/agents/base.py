@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from abc import ABC, abstractmethod
@@ -109,7 +110,10 @@ class Connection(Protocol):
     async def interrupt(self) -> None: ...
 
     async def select(self, setting: Setting, value: str) -> None:
-        """Switch and report `Configured`, or raise `Rejected` and change nothing."""
+        """Switch and report `Configured`, or raise `Rejected` and change nothing.
+
+        `NeedsInterrupt` says that the same call would work between turns.
+        """
 
     async def title_for(self, conversation: str) -> str:
         """From the agent's own model, leaving no trace. Only if it declares `can_title`."""
@@ -133,6 +137,8 @@ class Adapter(ABC):
     sign_in_arguments: Sequence[str] = ()
     set_by_command: tuple[Setting, ...] = ()
     """Settings that `command` applies, so that they need no switch after the start."""
+    history_variables: tuple[str, ...] = ()
+    """The variables that move its history. A thread keeps the values that it began with."""
 
     def __init__(self, settings: AgentSettings) -> None:
         self.settings = settings
@@ -144,6 +150,9 @@ class Adapter(ABC):
 
     def variables(self, inherited: Variables) -> dict[str, str]:
         return dict(inherited)
+
+    def history_place(self, variables: Variables) -> dict[str, str | None]:
+        return {name: variables.get(name) for name in self.history_variables}
 
     def variable_for_key(self, key: str) -> str:
         """An agent for many providers gets a key under the name that its prefix suggests."""
@@ -183,9 +192,14 @@ class Adapter(ABC):
         return shutil.which(path, path=variables.get("PATH"))
 
     def interactive(self, arguments: Sequence[str], variables: Variables) -> list[str]:
-        """For a terminal that may not have this PATH, as over `ssh -t`."""
-        with_path = ["/bin/sh", "-c", 'PATH=$0 exec "$@"', variables.get("PATH", os.defpath)]
-        return [*with_path, *self.program, *arguments]
+        """For a terminal that may not have this PATH and history, as over `ssh -t`."""
+        steps = [
+            f"unset {name}" if value is None else f"export {name}={shlex.quote(value)}"
+            for name, value in self.history_place(variables).items()
+        ]
+        script = "; ".join([*steps, 'PATH=$0 exec "$@"'])
+        path = variables.get("PATH", os.defpath)
+        return ["/bin/sh", "-c", script, path, *self.program, *arguments]
 
     def installation(self, variables: Variables) -> Installation:
         """Blocks, and runs the program if it is one whose version LinkCode knows how to ask."""

@@ -62,6 +62,13 @@ class UsageReported:
 
 
 @dataclass(frozen=True)
+class AccountReported:
+    """Who pays for the turns, in a word or two, such as "Claude Max" or "API key"."""
+
+    label: str | None
+
+
+@dataclass(frozen=True)
 class CommandsListed:
     """The agent's slash commands and skills. Each id is the text that invokes it."""
 
@@ -96,6 +103,7 @@ Event = (
     | TitleSuggested
     | Configured
     | UsageReported
+    | AccountReported
     | CommandsListed
     | TaskChanged
     | InTask

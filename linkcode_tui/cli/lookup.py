@@ -76,6 +76,7 @@ def thread_json(thread: Thread) -> Json:
     return {
         **thread.model_dump(include=_PUBLIC_FIELDS),
         **thread.in_force.model_dump(),
+        "account": thread.account,
         "pinned": thread.pin_rank is not None,
         "pull_request": thread.pull_request.url if thread.pull_request else None,
         "worktree": thread.worktree.path if thread.worktree else None,

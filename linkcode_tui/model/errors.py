@@ -18,6 +18,10 @@ class Rejected(LinkCodeError):
     """The agent would not take a model, effort or policy."""
 
 
+class NeedsInterrupt(Rejected):
+    """The agent takes this value only between turns, so `interrupt_and_select` can set it."""
+
+
 class HistoryMissing(LinkCodeError):
     """The agent cannot continue the conversation that it was asked to resume."""
 
@@ -47,5 +51,9 @@ class Outdated(LinkCodeError):
 
 def error_named(kind: str, message: str, hint: str) -> LinkCodeError:
     """Rebuild an error that crossed a socket."""
-    kinds = {subclass.__name__: subclass for subclass in LinkCodeError.__subclasses__()}
-    return kinds.get(kind, LinkCodeError)(message, hint)
+    kinds = [LinkCodeError]
+    for known in kinds:
+        if known.__name__ == kind:
+            return known(message, hint)
+        kinds += known.__subclasses__()
+    return LinkCodeError(message, hint)

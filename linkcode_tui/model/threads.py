@@ -1,5 +1,6 @@
 """Threads and the workspaces they run in."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Literal
 
@@ -59,7 +60,11 @@ class Thread(Value):
     chosen: Selection = Selection()
     in_force: Selection = Selection()
     """What the agent last reported, including whatever the user left to it."""
+    account: str | None = None
+    """Who pays for its turns, as the agent last reported it."""
     history_id: str | None = None
+    history_place: dict[str, str | None] = {}
+    """The variables that tell the agent where that history is. None stands for an unset one."""
     history_missing: bool = False
     """The user was told that the agent lost this conversation, so the next start may be fresh."""
     forked_from: str | None = None
@@ -128,6 +133,11 @@ class Thread(Value):
     def draft_key(self) -> str:
         """Where its unsent text is kept. A new task's text belongs to the directory."""
         return self.directory if self.is_draft else self.id
+
+    def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        """A client's environment, changed so that the agent finds this thread's history."""
+        merged = {**inherited, **self.history_place}
+        return {name: value for name, value in merged.items() if value is not None}
 
 
 class Workspace(Value):

@@ -43,6 +43,7 @@ async def _copy_history(manager: Manager, session: Session, variables: Variables
     if (source := session.thread.forked_from) is None:
         return
     adapter = manager.configuration.adapter(session.thread.agent)
+    variables = session.thread.variables(variables)
     try:
         copy_id = await asyncio.to_thread(adapter.copy_history, source, variables)
     except OSError as error:
@@ -64,6 +65,8 @@ def _fork_conversation(manager: Manager, original: Thread) -> Session:
         "chosen",
         "in_force",
         "usage",
+        "account",
+        "history_place",
         "forked_from",
         "forked_at",
         "synced_at",

@@ -93,6 +93,7 @@ class Histories:
                 directory=os.path.realpath(entry.directory),
                 is_draft=True,  # unlisted until it is whole
                 history_id=history_id,
+                history_place=self._manager.launcher.history_place(agent, variables),
                 imported_from=history_id,
                 created_at=entry.updated_at or time.time(),
                 active_at=time.time(),
@@ -117,7 +118,7 @@ class Histories:
             return
         self._note_if_read_only(session, variables)
         try:
-            history = self._manager.launcher.history(thread.agent, variables)
+            history = self._manager.launcher.history_of(thread, variables)
             if not history.has_times or (history.is_exclusive and thread.status != "stopped"):
                 return
             async with session.in_order:
@@ -139,7 +140,7 @@ class Histories:
             await session.state.history_named.wait()
             session.state.history_named.clear()
         with contextlib.suppress(LinkCodeError, OSError):
-            history = self._manager.launcher.history(thread.agent, variables)
+            history = self._manager.launcher.history_of(thread, variables)
             for _ in range(FILE_TRIES):  # an agent names its history a moment before writing it
                 if file := await asyncio.to_thread(history.file, thread.history_id):
                     break
@@ -156,7 +157,7 @@ class Histories:
     async def _replay(self, session: Session, entry: HistoryEntry, variables: Variables) -> bool:
         """Returns whether there was anything new."""
         state, thread = session.state, session.thread
-        history = self._manager.launcher.history(thread.agent, variables)
+        history = self._manager.launcher.history_of(thread, variables)
         replay = IntoThread(state.recorder, thread.synced_at)
         offset = await history.replay(entry, replay, thread.synced_offset)
         if replay.took_any and not await self._manager.launcher.is_open_elsewhere(

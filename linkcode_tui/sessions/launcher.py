@@ -89,7 +89,7 @@ class Launcher:
 
     async def is_open_elsewhere(self, thread: Thread, variables: Variables) -> bool:
         def look() -> bool:
-            holders = self.history(thread.agent, variables).holders(thread.history_id or "")
+            holders = self.history_of(thread, variables).holders(thread.history_id or "")
             return any(is_someone_elses(pid, self._tag) for pid in holders)
 
         return thread.history_id is not None and await asyncio.to_thread(look)
@@ -105,6 +105,13 @@ class Launcher:
         variables = adapter.variables(inherited)
         key = self._configuration.api_keys.get(adapter.info.name)
         return {**variables, adapter.variable_for_key(key): key} if key else variables
+
+    def history_of(self, thread: Thread, inherited: Variables) -> History:
+        return self.history(thread.agent, thread.variables(inherited))
+
+    def history_place(self, agent: str, variables: Variables) -> dict[str, str | None]:
+        adapter = self._configuration.adapters.get(agent)
+        return adapter.history_place(variables) if adapter else {}
 
     def history(self, agent: str, inherited: Variables) -> History:
         adapter = self._configuration.adapter(agent)
@@ -135,7 +142,7 @@ class Launcher:
         history_id = thread.history_id or thread.forked_from
         launch = Launch(
             thread.directory,
-            self.variables_for(adapter, inherited),
+            self.variables_for(adapter, thread.variables(inherited)),
             thread.chosen,
             history_id,
             fork=history_id != thread.history_id,

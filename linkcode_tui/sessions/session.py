@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
+import uuid
 from collections.abc import Awaitable, Sequence
 from functools import partial
 
 from linkcode_tui.agents import events
 from linkcode_tui.agents.base import Image, NeedsRestart, Prompt, Variables
 from linkcode_tui.git.repository import current_branch
-from linkcode_tui.model.errors import Disconnected, LinkCodeError, Rejected
+from linkcode_tui.model.errors import Disconnected, LinkCodeError, NeedsInterrupt, Rejected
 from linkcode_tui.model.requests import Answer, Request
 from linkcode_tui.model.selection import Setting
 from linkcode_tui.model.threads import MESSAGE_LIMIT, QUEUE_LIMIT, QueuedMessage, Thread
@@ -17,7 +18,7 @@ from linkcode_tui.sessions.configuration import Configuration
 from linkcode_tui.sessions.edits import Edits
 from linkcode_tui.sessions.intake import Intake
 from linkcode_tui.sessions.launcher import Launcher, RunningAgent
-from linkcode_tui.sessions.lifecycle import Lifecycle
+from linkcode_tui.sessions.lifecycle import INTERRUPT_SECONDS, Lifecycle
 from linkcode_tui.sessions.records import Records
 from linkcode_tui.sessions.shell import Shells, shell_command
 from linkcode_tui.sessions.state import ThreadState
@@ -27,6 +28,7 @@ from linkcode_tui.store.uploads import Uploads
 from linkcode_tui.wire.tasks import Tasks
 
 REMEMBERED_MESSAGE_IDS = 8
+GO_ON = "I interrupted you only to change the {setting}. Go on with your work."
 
 
 class Session:
@@ -154,26 +156,53 @@ class Session:
 
     async def select(self, setting: Setting, value: str, variables: Variables) -> None:
         async with self.in_order:
-            agent = await self.lifecycle.start(variables)
-            before = self.thread.chosen
-            if getattr(before, setting) == value:
+            await self._select(setting, value, variables)
+
+    async def interrupt_and_select(
+        self, setting: Setting, value: str, variables: Variables
+    ) -> None:
+        """The turn is left alone if the agent takes the value without that, or not at all."""
+        async with self.in_order:
+            with contextlib.suppress(NeedsInterrupt):
+                await self._select(setting, value, variables)
                 return
-            try:
-                await agent.connection.select(setting, value)
-            except NeedsRestart:
-                self.state.update(chosen=before.but(**{setting: value}))
-                if self.thread.at_work:
-                    self._restart_with = variables
-                    self.state.add_notice(f"The new {setting} applies from the next turn.")
-                    return
+            await self._end_turn_now()
+            await self._select(setting, value, variables)
+            if self.thread.interrupted:
+                message = QueuedMessage(id=uuid.uuid4().hex, text=GO_ON.format(setting=setting))
+                self._deliver(await self.lifecycle.start(variables), message)
+
+    async def _end_turn_now(self) -> None:
+        try:
+            async with asyncio.timeout(INTERRUPT_SECONDS):
+                while self.state.in_turn:  # A turn that ends by itself may start a queued one.
+                    self.state.turn_ended.clear()
+                    await self.interrupt()
+                    await self.state.turn_ended.wait()
+        except TimeoutError:
+            await self.lifecycle.stop()
+
+    async def _select(self, setting: Setting, value: str, variables: Variables) -> None:
+        agent = await self.lifecycle.start(variables)
+        before = self.thread.chosen
+        if getattr(before, setting) == value:
+            return
+        try:
+            await agent.connection.select(setting, value)
+        except NeedsRestart:
+            self.state.update(chosen=before.but(**{setting: value}))
+            if self.thread.at_work:
+                self._restart_with = variables
+                self.state.add_notice(f"The new {setting} applies from the next turn.")
+                return
+            await self._restart(variables)
+            if getattr(self.thread.in_force, setting) != value:
+                self.state.update(chosen=before)
                 await self._restart(variables)
-                if getattr(self.thread.in_force, setting) != value:
-                    self.state.update(chosen=before)
-                    await self._restart(variables)
-                    raise Rejected(f"The agent did not take {value} {setting}.") from None
-            else:
-                self.state.update(chosen=self.thread.chosen.but(**{setting: value}))
-            self._records.try_to_save()
+                raise Rejected(f"The agent did not take {value} {setting}.") from None
+        else:
+            self.state.update(chosen=self.thread.chosen.but(**{setting: value}))
+        self._records.try_to_save()
 
     async def retitle(self, variables: Variables) -> None:
         async def ask(conversation: str) -> str:
@@ -203,6 +232,10 @@ class Session:
             and self._configuration.settings.generate_titles
         ):
             self.titles.suggest(event.title)
+        if isinstance(event, events.HistoryNamed):
+            variables = self.thread.variables(self.lifecycle.variables)
+            place = self._launcher.history_place(self.thread.agent, variables)
+            self.state.update(history_place=place)
         self.state.apply(event)
         with contextlib.suppress(LinkCodeError):  # these are only caches
             if isinstance(event, events.Configured):

@@ -31,6 +31,7 @@ class ThreadState:
         self.checkpoints = Checkpoints(self, records, checkouts)
         self.process: ProcessState = "absent"
         self.in_turn = False
+        self.turn_ended = asyncio.Event()
         self.history_named = asyncio.Event()
         self._running_since: float | None = None
 
@@ -125,6 +126,7 @@ class ThreadState:
             unread=True,
         )
         self.conversation.save_and_forget()
+        self.turn_ended.set()
 
     def apply(self, event: events.Event) -> None:
         match event:
@@ -146,6 +148,8 @@ class ThreadState:
                 self.history_named.set()
             case events.Configured(in_force):
                 self.update(in_force=in_force, chosen=self._chosen_after(in_force))
+            case events.AccountReported(label):
+                self.update(account=label)
             case events.UsageReported(usage):
                 self.update(usage=self.thread.usage.but(**usage.model_dump(exclude_none=True)))
 

@@ -25,7 +25,7 @@ class Trust:
 
     async def missing(self, thread: Thread, variables: Variables) -> TrustReport | None:
         """The next thing that the user has to accept before this thread's agent may start."""
-        if report := await self._of_agent(thread, variables):
+        if report := await self._of_agent(thread, thread.variables(variables)):
             return report
         if thread.needs_setup:
             return (await self._setup(thread.workspace))[1]

@@ -53,6 +53,7 @@ class ClaudeAdapter(Adapter):
     key_variable = "ANTHROPIC_API_KEY"
     sign_in_arguments = ("auth", "login")
     set_by_command = ("model",)
+    history_variables = ("CLAUDE_CONFIG_DIR",)
 
     def command(self, launch: Launch) -> Sequence[str]:
         command = [

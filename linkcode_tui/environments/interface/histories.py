@@ -50,7 +50,8 @@ class Histories(Operations):
         """Stops the thread's agent, so that the conversation has one writer."""
         session = self._manager.session(thread_id)
         adapter = self._manager.configuration.adapter(session.thread.agent)
-        arguments = adapter.cli_arguments(session.thread.history_id or "", self._client.variables)
-        await self._manager.launcher.require_sole_writer(session.thread, self._client.variables)
+        variables = session.thread.variables(self._client.variables)
+        arguments = adapter.cli_arguments(session.thread.history_id or "", variables)
+        await self._manager.launcher.require_sole_writer(session.thread, variables)
         await session.stop()
-        return adapter.interactive(arguments, self._client.variables)
+        return adapter.interactive(arguments, variables)

@@ -40,9 +40,12 @@ class Machine(Operations):
         idle = [thread for thread in threads if thread.agent == agent and not thread.at_work]
         await asyncio.gather(*(self._manager.session(thread.id).stop() for thread in idle))
 
-    async def sign_in_command(self, agent: str) -> list[str]:
-        adapter = self._manager.configuration.adapter(agent)
-        return adapter.interactive(adapter.sign_in_arguments, self._client.variables)
+    async def sign_in_command(self, agent: str, thread_id: str | None = None) -> list[str]:
+        """An agent keeps its login beside its history, so a thread may need one of its own."""
+        adapter, variables = self._manager.configuration.adapter(agent), self._client.variables
+        if thread_id and (thread := self._manager.thread(thread_id)).agent == agent:
+            variables = thread.variables(variables)
+        return adapter.interactive(adapter.sign_in_arguments, variables)
 
     async def installation(self, agent: str) -> Installation:
         adapter = self._manager.configuration.adapter(agent)

@@ -79,12 +79,16 @@ class Threads(Operations):
     async def select(self, thread_id: str, setting: Setting, value: str) -> None:
         if setting == "policy":
             self._allow_policy(value)
-        session = self._manager.session(thread_id)
-        await session.select(setting, value, self._client.variables)
-        if self._client.is_window:
-            from linkcode_tui.sessions.drafting import remember_pick
+        await self._manager.session(thread_id).select(setting, value, self._client.variables)
+        self._remember_pick(thread_id)
 
-            remember_pick(self._manager, session.thread)
+    async def interrupt_and_select(self, thread_id: str, setting: Setting, value: str) -> None:
+        """For when `select` raises `NeedsInterrupt`. The agent is then told to go on."""
+        if setting == "policy":
+            self._allow_policy(value)
+        session = self._manager.session(thread_id)
+        await session.interrupt_and_select(setting, value, self._client.variables)
+        self._remember_pick(thread_id)
 
     async def stop(self, thread_id: str) -> None:
         await self._manager.session(thread_id).stop()
@@ -115,6 +119,12 @@ class Threads(Operations):
 
     async def save_draft_text(self, key: str, text: str) -> None:
         self._manager.records.put_draft(key, text, self._client.feed)
+
+    def _remember_pick(self, thread_id: str) -> None:
+        if self._client.is_window:
+            from linkcode_tui.sessions.drafting import remember_pick
+
+            remember_pick(self._manager, self._manager.thread(thread_id))
 
     def _allow_policy(self, policy: str) -> None:
         if policy not in STRICT_POLICIES:
