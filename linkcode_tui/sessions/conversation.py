@@ -71,7 +71,8 @@ class Conversation:
         self.index_what_was_said(turn_is_over=True)
         kept = {i: item for i, item in self._recent.items() if keep_open_calls and _is_open(item)}
         self._indexes = {key: index for key, index in self._indexes.items() if index in kept}
-        self._records.try_to_save()
+        # A subagent's end is synced with its turn, and an import's turns can be imported again.
+        self._records.try_to_save(durably=self._is_searchable and not keep_open_calls)
         if self._records.storage_error is None:
             self._recent = kept
 

@@ -88,7 +88,7 @@ class Records:
         for observer in self.observers - {author}:
             observer.draft_changed(key, text)
 
-    def save(self) -> None:
+    def save(self, *, durably: bool = False) -> None:
         """Write what is pending. If that fails it stays pending, and is tried again."""
         if self._timer:
             self._timer.cancel()
@@ -99,6 +99,7 @@ class Records:
                 {place: read(place[1]) for place, read in self._unsaved_items.items()},
                 [(thread_id, task) for (thread_id, _), task in self._unsaved_tasks.items()],
                 self._unindexed,
+                durably=durably,
             )
         except LinkCodeError as error:
             self._set_storage_error(str(error))
@@ -115,9 +116,9 @@ class Records:
         """Whether something is only in memory, and a later try may store it."""
         return bool(self.storage_error and self._unsaved_items) and not self.database.damage
 
-    def try_to_save(self) -> None:
+    def try_to_save(self, *, durably: bool = False) -> None:
         with contextlib.suppress(LinkCodeError):  # clients see `storage_error`
-            self.save()
+            self.save(durably=durably)
 
     def _save_soon(self, delay: float = SAVE_DELAY) -> None:
         if self._timer is None:

@@ -54,6 +54,16 @@ class Database:
                 self._connection.execute("PRAGMA query_only = ON")
             raise self.damage or failure from error
 
+    @contextmanager
+    def _syncing(self, is_wanted: bool) -> Iterator[None]:
+        if is_wanted:
+            self._run("PRAGMA synchronous = FULL")
+        try:
+            yield
+        finally:
+            if is_wanted:
+                self._run("PRAGMA synchronous = NORMAL")
+
     def _run(self, statement: str, *values: object) -> list[str]:
         """The first column of each row, if the statement gives any."""
         with self._transaction() as connection:
@@ -77,9 +87,12 @@ class Database:
         items: Mapping[tuple[str, int], Item],
         tasks: Iterable[tuple[str, Task]] = (),
         searchable: Iterable[tuple[str, int, str]] = (),
+        *,
+        durably: bool = False,
     ) -> None:
+        """`durably` waits for the disk, so that this and all before it outlast a power cut."""
         threads = (thread for thread in threads if thread.id not in self._unreadable_threads)
-        with self._transaction() as connection:
+        with self._syncing(durably), self._transaction() as connection:
             connection.executemany(_SAVE_THREAD, map(_row_of, threads))
             connection.executemany(
                 "INSERT INTO items (thread_id, position, kind, data) VALUES (?, ?, ?, ?)"
