@@ -1,19 +1,24 @@
 """Making text from users, agents and files safe and short enough to show."""
 
+import functools
 import re
+import unicodedata
 
-# Controls other than tab and newline, direction overrides, and characters that draw nothing.
-_HIDDEN = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff"
-    "\ud800-\udfff\ufff9-\ufffb]"
-)
-# Harmless in prose, but in a command or a path they pass for a space or for nothing. Joiners and
-# presentation selectors belong to the letter or emoji before them, unless that is ASCII.
+# Controls other than tab and newline, and direction overrides.
+_ACTING = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2061-\u206f\ud800-\udfff\ufff9-\ufffb"
+# These draw nothing, but some languages are written with them, and their keyboards have them.
+_UNSEEN = "\u061c\u200b\u200e\u200f\u2060\ufeff"
+_HIDDEN = re.compile(f"[{_ACTING}{_UNSEEN}]")
+_UNTYPABLE = re.compile(f"[{_ACTING}]")
+# A literal `<U+` is among them, since it could pass off two redirects as one spelled character.
+_UNUSUAL = re.compile(r"[^\t\n -~]|<(?=U\+)")
+# Letters, symbols and marks that pass for a space or for nothing, or that merge with a neighbour:
+# fillers, Hangul jamo, variation selectors, halfwidth sound marks and skin tones.
 _DECEPTIVE = re.compile(
-    "[\xa0\xad\u034f\u115f\u1160\u1680\u17b4\u17b5\u180b-\u180f\u2000-\u200a\u202f\u205f\u2800"
-    "\u3000\u3164\uffa0\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
-    "|(?<![^\x00-\x7f])[\u200c\u200d\ufe00-\ufe0f]+"
+    "[<\u034f\u1100-\u11ff\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uff9e-\uffa0\ufffc"
+    "\U0001f3fb-\U0001f3ff]"
 )
+_SINGLE_EMOJI = range(0x1F300, 0x1FA00)
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
 OUTPUT_LIMIT = 64_000
@@ -29,9 +34,35 @@ def visible(text: str) -> str:
     return _HIDDEN.sub(_reveal, text)
 
 
+def as_typed(text: str) -> str:
+    """For what the user writes: like `visible`, but it keeps all that a keyboard can type."""
+    return _UNTYPABLE.sub(_reveal, text)
+
+
 def exact(text: str) -> str:
-    """For what the user approves: `a #b` with a no-break space is no comment to a shell."""
-    return visible(_DECEPTIVE.sub(_reveal, text))
+    """For what the user approves: each character either shows by itself or is spelled out.
+
+    `a #b` with a no-break space is no comment to a shell, and `>` under a combining stroke is
+    still a redirect. Apply it once only, and before `visible` or `one_line`.
+    """
+
+    def shown(match: re.Match[str]) -> str:
+        kind, before = _kind_of(match[0]), text[match.start() - 1 : match.start()]
+        # Thai and Hebrew, among others, cannot be read without the mark on a letter.
+        is_accent = kind == "Mn" and not before.isascii() and _kind_of(before).startswith("L")
+        return match[0] if kind[0] in "LNPS" or is_accent else _reveal(match)
+
+    return _UNUSUAL.sub(shown, text)
+
+
+@functools.lru_cache(maxsize=4096)
+def _kind_of(character: str) -> str:
+    """Its Unicode category, or that of unassigned characters if a terminal may not draw it."""
+    if _DECEPTIVE.match(character):
+        return "Cn"
+    kind = unicodedata.category(character)
+    is_long_known = unicodedata.ucd_3_2_0.category(character) != "Cn"
+    return kind if is_long_known or ord(character) in _SINGLE_EMOJI else "Cn"
 
 
 def exact_path(path: str) -> str:

@@ -10,6 +10,7 @@ from textual import events
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
 from textual.message import Message
 
+from linkcode_tui.ui.keyboard import text_of
 from linkcode_tui.ui.pacing import RECEIPT
 
 # More than anyone types while a link stalls.
@@ -76,7 +77,7 @@ def _pasted(text: str) -> list[Message]:
 def _typed(event: Message) -> str | None:
     if not isinstance(event, events.Key):
         return None
-    return _WHITESPACE.get(event.key) or (event.character if event.is_printable else None)
+    return _WHITESPACE.get(event.key) or text_of(event)
 
 
 def fold_paste(burst: Sequence[Message]) -> Sequence[Message]:

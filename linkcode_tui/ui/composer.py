@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult, Location
 
-from linkcode_tui.model.text import joined_lines, unix_newlines, visible
+from linkcode_tui.model.text import as_typed, joined_lines, unix_newlines
 from linkcode_tui.ui.folds import Folds
 
 
@@ -64,7 +64,7 @@ class Composer(TextArea):
         return not self.document[row][max(0, column - 1) : column].strip()
 
     def _prompt(self, position: int) -> str | None:
-        return visible(self._prompts[position]) if position < len(self._prompts) else None
+        return as_typed(self._prompts[position]) if position < len(self._prompts) else None
 
     def offer_prompts(self, prompts: Sequence[str]) -> None:
         if not self._is_recalling:
@@ -75,14 +75,18 @@ class Composer(TextArea):
         self._prompts = list(dict.fromkeys([text, *self._prompts]))
 
     def type(self, text: str) -> None:
-        result = self.replace(visible(unix_newlines(text)), *self.selection)
+        self._put(text, *self.selection)
+
+    def _put(self, text: str, start: Location, end: Location) -> None:
+        result = self.replace(as_typed(unix_newlines(text)), start, end)
         self.move_cursor(result.end_location)
 
     def rewrite(self, text: str) -> None:
         """Replace everything, as one step that Ctrl+Z undoes."""
         self.history.checkpoint()
-        self.select_all()
-        self.type(text)
+        # Undo brings back the selection too, and the next key would replace all that is in it.
+        self.move_cursor(self.cursor_location)
+        self._put(text, (0, 0), self.document.end)
         self.history.checkpoint()
 
     def replace_draft(self, text: str) -> None:
@@ -93,7 +97,7 @@ class Composer(TextArea):
         """Start afresh, with nothing to undo."""
         self._recalled, self._set_aside = None, ""
         self._folds = Folds()
-        self.load_text(self._folds.fold(visible(text)))
+        self.load_text(self._folds.fold(as_typed(text)))
         self.move_cursor(self.document.end)
 
     def discard(self) -> None:

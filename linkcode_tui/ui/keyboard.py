@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import re
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
@@ -23,11 +24,15 @@ Input = events.Key | events.Paste
 # The longest that keys wait for a command which may yet open a dialog or another thread.
 PATIENCE_SECONDS = 1
 
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+
 
 def text_of(event: Input) -> str | None:
     if isinstance(event, events.Paste):
         return event.text
-    return event.character if event.is_printable else None
+    # Textual's own test for printable leaves out joiners and every space but the plain one.
+    character = event.character or ""
+    return character if character and not _CONTROL.search(character) else None
 
 
 async def run_editing_key(editor: Widget, key: str) -> None:

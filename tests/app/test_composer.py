@@ -1,3 +1,5 @@
+import pytest
+
 from linkcode_tui.demo.model_api import tool
 from tests.support.agents import PNG
 from tests.support.ui import opened
@@ -173,3 +175,18 @@ async def test_a_bang_runs_a_command_here_without_telling_the_agent(ui, machine,
     await ui.press("escape", "escape")
     await ui.shows("cancelled")
     assert not machine.running("1006") and not model.exchanges
+
+
+async def test_typing_adds_to_a_draft_that_undo_brought_back(ui):
+    await ui.press(*"my draft", "ctrl+c", "ctrl+z", *" too")
+    assert ui.draft == "my draft too"
+
+
+@pytest.mark.parametrize("kitty", [False, True], ids=["plain", "kitty"])
+def test_joiners_and_wide_spaces_are_sent_as_typed(machine, other, window, kitty):
+    odd = "\u200c\u200d\u3000\u00a0\u202f\u2009\u00ad\u200b\u200f\u2060\ue0b0\U0001fae9"
+    keys = [f"\x1b[{ord(it)};;{ord(it)}u" if kitty else it for it in odd]
+    terminal = window()
+    terminal.shows("Careful")
+    terminal.type("state " + "x".join(keys) + "\r")
+    assert machine.texts(machine.until_status("idle"))[0] == "state " + "x".join(odd)
