@@ -157,6 +157,11 @@ class Chrome(Feature):
                     break
             else:
                 right = []
+            # Who pays takes only the room that is left, since the picker says it too.
+            payer = spaced([Segment(ref.thread.account or "", look.muted)], look)
+            with_payer = [*payer, Segment("  ", look.text), *right] if payer and right else payer
+            if payer and width_of(left) + width_of(with_payer) + 9 <= width:
+                right = with_payer
         return edge(self._screen.composer, look, width, top=False, left=left, right=right)
 
     def _usage(self, thread: Thread) -> list[Segment]:

@@ -1,10 +1,13 @@
 """Switching the model, effort and policy."""
 
+from linkcode_tui.model.errors import NeedsInterrupt
 from linkcode_tui.model.selection import Offer, Setting
 from linkcode_tui.ui.commands.starting import with_recovery
+from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keymap import thread_command
 from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.transcript.blocks import Plain
 from linkcode_tui.ui.window import Window
 
 _SETTINGS: tuple[Setting, ...] = ("policy", "model", "effort")
@@ -37,6 +40,16 @@ async def choose(window: Window, ref: ThreadRef) -> None:
     catalog = ref.agent.catalog
     entries = [_entry(ref, name, offer) for name in _SETTINGS for offer in catalog.offers(name)]
     start = next((entry.value for entry in entries if entry.note), None)
-    if chosen := await Picker(window, "Model, effort and policy", entries, start).show():
-        setting, offer = chosen
-        await with_recovery(window, ref, lambda: ref.environment.select(ref.id, setting, offer.id))
+    payer = f" · paid by {ref.thread.account}" if ref.thread.account else ""
+    if chosen := await Picker(window, f"Model, effort and policy{payer}", entries, start).show():
+        await with_recovery(window, ref, lambda: _select(window, ref, *chosen))
+
+
+async def _select(window: Window, ref: ThreadRef, setting: Setting, offer: Offer) -> None:
+    try:
+        await ref.environment.select(ref.id, setting, offer.id)
+    except NeedsInterrupt as refusal:
+        labels = [f"Interrupt, and go on with {offer.label}", "Let the turn go on as it is"]
+        dialog = ChoiceDialog(window, "Interrupt to switch?", [Plain(refusal.message)], labels)
+        if await dialog.show() == [0]:
+            await ref.environment.interrupt_and_select(ref.id, setting, offer.id)
