@@ -2,11 +2,11 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from linkcode_tui.model.diffs import diff_texts
 from linkcode_tui.model.items import FileDiff, ToolAction, ToolCall
@@ -24,6 +24,8 @@ from linkcode_tui.wire.lines import Json
 
 PREVIEW_LIMIT = 16 << 20
 _CHOICES = (ALLOW_ONCE, DENY, DENY_AND_EXPLAIN)
+# Parsers disagree on the host of a less plain address, such as `https://a.example\@b.example`.
+_SITE = re.compile(r"(?:https://|(?=http://))((?:http://)?[a-z0-9.-]+(?::[0-9]+)?)(?:[/?#]|\Z)")
 
 
 class Tool(NamedTuple):
@@ -64,12 +66,15 @@ def edited_path(path: str, directory: str) -> str:
 
 
 def other_request(label: str, subject: str, detail: str) -> Request:
+    # A subject that is missing, or that only introduces the arguments, does not say what the call
+    # acts on. One tool may both read a table and drop it, so its rule then names the arguments.
+    arguments = detail.removeprefix(subject).strip() if detail.startswith(subject) else None
     return Request(
         title=f"Allow {label}?",
         summary=f"{label} {subject or detail}".strip(),
         detail=detail or subject,
         choices=_CHOICES,
-        access=Access(tool=label, subject=subject),
+        access=Access(tool=label, subject=subject, arguments=arguments),
     )
 
 
@@ -129,18 +134,16 @@ class Toolbox:
                 return command_request(target)
             case "edit":
                 diff = self.preview(target, arguments)
-                paths = [path_within(target, self._directory)]
+                paths = [edited_path(target, self._directory)]
                 edit = edit_request(paths, [diff] if diff else [])
                 return edit if diff else edit.but(detail=request.detail)
-            case "fetch" if host := urlsplit(target).hostname:
-                return request.but(access=Access(tool="fetching from", subject=host))
+            case "fetch" if site := _SITE.match(target.lower()):
+                return request.but(access=Access(tool="fetching from", subject=site[1]))
             case "search" if folder := arguments.get("path"):
-                return request.but(access=Access(tool="searching in", subject=folder))
-            case "other" | "run" if "command" in arguments:
-                # An unknown tool is allowed whole, but not for any command that it may be given.
-                return request.but(
-                    access=Access(tool=tool.label, subject=str(arguments["command"]))
-                )
+                # A pattern for file names can lead out of the folder.
+                leads_out = ".." in target or target.startswith(("/", "~"))
+                subject = f"{folder} for {target}" if leads_out and target != folder else folder
+                return request.but(access=Access(tool="searching in", subject=subject))
         return request
 
     def preview(self, path: str, arguments: Json) -> FileDiff | None:

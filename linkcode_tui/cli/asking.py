@@ -10,8 +10,10 @@ from collections.abc import Sequence
 import click
 
 from linkcode_tui.cli.program import tell
-from linkcode_tui.model.requests import Answer, Question, Request
-from linkcode_tui.model.text import exact, exact_path, one_line, plural
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.requests import Answer, Choice, Question, Request
+from linkcode_tui.model.rules import check_pattern
+from linkcode_tui.model.text import exact, exact_path, plural
 
 
 def at_terminal() -> bool:
@@ -20,14 +22,14 @@ def at_terminal() -> bool:
 
 def describe(request: Request) -> str:
     parts = [
-        request.title,
-        request.asker and f"Asked by: {request.asker}",
+        exact_path(request.title),
+        request.asker and f"Asked by: {exact_path(request.asker)}",
         # Each real line has a prompt before it, so that it cannot pass for a part of ours.
         request.command and "$ " + exact(request.command).replace("\n", "\n> "),
         exact(request.detail),
     ]
-    parts += [f"{exact_path(diff.path)}\n{diff.hunks}" for diff in request.diffs]
-    parts.append(request.summary if request.questions else request.reason)
+    parts += [f"{exact_path(diff.path)}\n{exact(diff.hunks)}" for diff in request.diffs]
+    parts.append(request.summary if request.questions else exact(request.reason))
     return "\n".join(filter(None, parts))
 
 
@@ -55,17 +57,33 @@ async def _read_line(prompt: str) -> str:
     return line.strip()
 
 
-def _list(labels: Sequence[str]) -> None:
-    tell("\n".join(f"  {number}  {one_line(label)}" for number, label in enumerate(labels, 1)))
+def _numbered(labels: Sequence[str]) -> str:
+    return "\n".join(f"  {number}  {exact_path(label)}" for number, label in enumerate(labels, 1))
 
 
 def _rows_scrolled_away(text: str, rows_below: int) -> int:
-    from rich.cells import cell_len  # needed only at a terminal
-
+    """At most. Terminals disagree on widths, so all but ASCII counts as two cells."""
     columns, rows = os.get_terminal_size(sys.stderr.fileno())
-    widths = (cell_len(line.expandtabs()) for line in text.split("\n"))
-    needed = sum(max(1, math.ceil(width / (columns or 80))) for width in widths)
+    needed = 0
+    for line in text.expandtabs().split("\n"):
+        width = sum(1 if character.isascii() else 2 for character in line)
+        # A wide character that does not fit leaves the last cell of its row empty.
+        room = (columns or 80) - (0 if line.isascii() else 1)
+        needed += max(1, math.ceil(width / max(1, room)))
     return max(0, needed + rows_below - (rows or 24))
+
+
+async def _read_pattern(request: Request, choice: Choice) -> str | None:
+    """None if the user would rather choose again."""
+    tell(f"On offer: {exact_path(choice.pattern or '')}\nA last * stands for any arguments.")
+    while pattern := await _read_line("Rule, or nothing to go back: "):
+        try:
+            check_pattern(pattern, request.command)
+        except LinkCodeError as error:
+            tell(str(error))
+        else:
+            return pattern
+    return None
 
 
 async def ask(request: Request) -> Answer:
@@ -74,17 +92,23 @@ async def ask(request: Request) -> Answer:
         replies = []
         for question in request.questions:
             tell(f"\n{question.text}")
-            _list([option.label for option in question.options])
+            tell(_numbered([option.label for option in question.options]))
             while not (typed := await _read_line("A number, or your own answer: ")):
                 pass
             replies.append(reply_to(question, typed))
         return Answer(decision="allow", replies=tuple(replies))
-    tell(f"\n{(description := describe(request))}")
-    if hidden := _rows_scrolled_away(description, rows_below=len(request.choices) + 2):
-        tell(f"{plural(hidden, 'more line')} above: scroll up to read all of it.")
-    _list([choice.label for choice in request.choices])
-    choices = {str(number): choice for number, choice in enumerate(request.choices, 1)}
-    while (typed := await _read_line(f"Choose 1-{len(choices)}: ")) not in choices:
-        pass
-    message = await _read_line("Why? ") if choices[typed].takes_message else ""
-    return Answer(decision=choices[typed].decision, message=message)
+    offered = [*request.choices, *request.rule_choices]
+    description, labels = describe(request), _numbered([choice.label for choice in offered])
+    tell(f"\n{description}")
+    if hidden := _rows_scrolled_away(f"{description}\n{labels}", rows_below=2):
+        tell(f"Up to {plural(hidden, 'more line')} above: scroll up to read all of it.")
+    tell(labels)
+    choices = {str(number): choice for number, choice in enumerate(offered, 1)}
+    while True:
+        if (choice := choices.get(await _read_line(f"Choose 1-{len(choices)}: "))) is None:
+            continue
+        if not choice.edits_pattern:
+            message = await _read_line("Why? ") if choice.takes_message else ""
+            return Answer(decision=choice.decision, message=message, pattern=choice.pattern)
+        if pattern := await _read_pattern(request, choice):
+            return Answer(decision=choice.decision, pattern=pattern)

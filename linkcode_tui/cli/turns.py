@@ -23,8 +23,10 @@ from linkcode_tui.cli.starting import read_prompt, start_agent, until_placed
 from linkcode_tui.environments.channel import Channel
 from linkcode_tui.environments.interface import Environment
 from linkcode_tui.environments.sending import send_with_images
+from linkcode_tui.model.errors import Outdated
 from linkcode_tui.model.requests import Answer, Decision, Request
 from linkcode_tui.model.selection import POLICIES, Selection
+from linkcode_tui.model.text import exact_path
 
 
 def _lower(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
@@ -134,19 +136,30 @@ def _answer_from(request: Request, words: tuple[str, ...], message: str) -> Answ
 @click.argument("request_id")
 @click.argument("words", metavar="allow|deny|CHOICE...", nargs=-1, required=True)
 @click.option("--message", default="", help="Tell the agent why you deny.")
+@click.option("--pattern", help="With always: the rule to save, such as 'make test *'.")
 @with_host
 async def answer(
-    channel: Channel, request_id: str, words: tuple[str, ...], message: str, as_json: bool
+    channel: Channel,
+    request_id: str,
+    words: tuple[str, ...],
+    message: str,
+    pattern: str | None,
+    as_json: bool,
 ) -> None:
     """Answer a pending request. Questions take one CHOICE each."""
     threads = await live_threads(channel.environment)
     pending = [request for thread in threads for request in thread.requests]
     request = by_prefix(pending, request_id, "pending request")
     [thread] = [thread for thread in threads if request in thread.requests]
-    given = _answer_from(request, words, message)
+    given = _answer_from(request, words, message).but(pattern=pattern)
+    # An older host would ignore the pattern, and save a rule of its own choosing.
+    if pattern is not None and "confirm_rule" not in channel.greeting.operations:
+        raise Outdated
     await channel.environment.answer(request.id, given)
     label = next((c.label for c in request.choices if c.decision == given.decision), "Answered")
+    if pattern is not None:
+        label = f'Allow "{pattern.strip()}" from now on'
     if as_json:
         print_json(thread_json(await channel.environment.thread(thread.id)))
     else:
-        tell(f"{label}. Follow the turn with: linkcode wait {thread.id[:8]}")
+        tell(f"{exact_path(label)}. Follow the turn with: linkcode wait {thread.id[:8]}")

@@ -19,12 +19,17 @@ class Access(Value):
     tool: str
     subject: str = ""
     is_command: bool = False
+    arguments: str | None = None
+    """All of them, for a tool of which LinkCode cannot tell what it acts on."""
 
 
 class Choice(Value):
     decision: Decision
     label: str
     takes_message: bool = False
+    pattern: str | None = None
+    """The rule to save, if it is not simply the one on offer."""
+    edits_pattern: bool = False
 
 
 class Option(Value):
@@ -55,6 +60,8 @@ class Request(Value):
     diffs: tuple[FileDiff, ...] = ()
     questions: tuple[Question, ...] = ()
     choices: tuple[Choice, ...] = ()
+    rule_choices: tuple[Choice, ...] = ()
+    """Those with a pattern. They are kept apart, since an older client would not send it."""
     access: Access | None = None
     """None if no always-allow rule may answer this."""
     asked_at: float = Field(default_factory=time.time)
@@ -65,8 +72,11 @@ class Answer(Value):
     message: str = ""
     replies: tuple[str, ...] = ()
     """One for each question."""
+    pattern: str | None = None
+    """With `always`, the rule to save in place of the one on offer."""
 
 
+ROUTINE_EDITS = Access(tool="edits to project files")
 ALLOW_ONCE = Choice(decision="allow", label="Allow once")
 DENY = Choice(decision="deny", label="Deny")
 DENY_AND_EXPLAIN = Choice(decision="deny", label="Deny and say why", takes_message=True)
@@ -74,6 +84,8 @@ DENY_AND_EXPLAIN = Choice(decision="deny", label="Deny and say why", takes_messa
 
 def check_answer(request: Request, answer: Answer) -> None:
     """Refuse an answer that the request did not offer. Denying is always possible."""
+    if answer.pattern is not None and answer.decision != "always":
+        raise LinkCodeError("A pattern is for a rule.", "Answer with always, or leave it out.")
     if answer.decision == "deny":
         return
     if request.questions:

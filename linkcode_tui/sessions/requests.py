@@ -3,17 +3,17 @@
 import asyncio
 from collections.abc import Callable
 
-from linkcode_tui.model.requests import Answer, Choice, Request, check_answer
+from linkcode_tui.model.requests import Answer, Request, check_answer
 from linkcode_tui.model.rules import Rule, prefix_for
-from linkcode_tui.model.text import one_line
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.store.database import Database
 
-RULE_LABEL_LENGTH = 46
 _ALLOW = Answer(decision="allow")
 
 
 class Requests:
+    """What one thread's agent is waiting to hear from the user."""
+
     def __init__(
         self, database: Database, thread: Callable[[], Thread], changed: Callable[[], None]
     ) -> None:
@@ -30,9 +30,10 @@ class Requests:
         if self._is_covered(request):
             return _ALLOW
         if rule := self._rule_for(request):
-            label = f"Allow {one_line(rule.label, RULE_LABEL_LENGTH)} for this thread"
-            always = Choice(decision="always", label=label)
-            request = request.but(choices=(request.choices[0], always, *request.choices[1:]))
+            request = request.but(
+                choices=(request.choices[0], rule.choice(), *request.choices[1:]),
+                rule_choices=tuple(rule.other_choices(self._earlier_rules(rule))),
+            )
         reply: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
         self._waiting[request.id] = request, reply
         self._changed()
@@ -46,7 +47,7 @@ class Requests:
         request, _ = self._waiting[request_id]
         check_answer(request, answer)
         if answer.decision == "always" and (rule := self._rule_for(request)):
-            self._database.save_rule(rule)
+            self._database.save_rule(self._chosen(rule, answer.pattern))
             answer = _ALLOW
         self._resolve(request_id, answer)
         self.apply_rules()
@@ -69,14 +70,28 @@ class Requests:
     def _is_covered(self, request: Request) -> bool:
         if (access := request.access) is None:
             return False
-        return any(rule.covers(access) for rule in self._database.rules(self._thread()))
+        thread = self._thread()
+        return any(rule.covers(access, thread.directory) for rule in self._database.rules(thread))
+
+    def _earlier_rules(self, offered: Rule) -> list[Rule]:
+        thread = self._thread()
+        rules = self._database.rules(thread)
+        return [it for it in rules if it.awaits_confirmation_for(offered.access, thread.directory)]
+
+    def _chosen(self, offered: Rule, pattern: str | None) -> Rule:
+        if pattern is None:
+            return offered
+        rule = offered.edited(pattern, self._thread().directory)
+        confirmed = (earlier.but(confirmed=True) for earlier in self._earlier_rules(offered))
+        same = (it for it in confirmed if rule.confirmed and it.pattern == rule.pattern)
+        return next(same, rule)
 
     def _rule_for(self, request: Request) -> Rule | None:
         if request.access is None:
             return None
         return Rule(
             access=request.access,
-            prefix=prefix_for(request.access),
+            prefix=prefix_for(request.access, self._thread().directory),
             agent=self._thread().agent,
             directory=self._thread().workspace,
             thread_id=self._thread().id,

@@ -12,6 +12,7 @@ from textual import events
 from textual.app import App
 from textual.screen import Screen
 
+from linkcode_tui.ui.clicks import Clicks
 from linkcode_tui.ui.compositor import SparingCompositor
 from linkcode_tui.ui.driver import TerminalDriver
 from linkcode_tui.ui.edges import draw_empty_edges
@@ -44,6 +45,7 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
         self.theme = self.look.name
         self.window: Window | None = None
         self.keyboard = Keyboard(self)
+        self.clicks = Clicks()
         self.output = Output(self)
 
     def get_default_screen(self) -> MainScreen:
@@ -76,6 +78,12 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
             self.app_focus = True
             self.output.pacer.note_input()
             self.keyboard.received(event)
+            return
+        if (
+            isinstance(event, events.MouseDown | events.MouseUp)
+            and not event.is_forwarded
+            and not self.clicks.counts(event, self.screen)
+        ):
             return
         if isinstance(event, events.Resize):
             self.output.frames.forget()

@@ -23,6 +23,7 @@ FEWEST_ROWS_WORTH_SCROLLING = 3
 _UNKNOWN, _SECOND_HALF = "\1", "\0"
 _FIRST_STAND_IN = 0xF0000
 _RUN = re.compile(r"(.)\1*", re.DOTALL)
+_ASCII_OR_ONE_CELL = re.compile("[ -~]+|[^\0]")
 _NARROW = re.compile("[ -~\u00ae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u25fc✓✗⋮]*")
 _ATTRIBUTES = {"bold": 1, "dim": 2, "italic": 3, "underline": 4, "reverse": 7, "strike": 9}
 
@@ -52,6 +53,9 @@ class _Pen(NamedTuple):
 
 class Frames:
     def __init__(self, console: Console) -> None:
+        self.pins_cells = False
+        """Tell the terminal the column of all that follows a character other than ASCII. It costs
+        bytes, but then no glyph can move or cover other text, however wide it is drawn."""
         self._wanted: list[Row] = []
         self._shown: list[Row] = []
         self._pens = [_Pen()]
@@ -166,7 +170,11 @@ class Frames:
         for y in rows:
             old, new = self._shown[y], self._wanted[y]
             self._shown[y] = new
-            for start, stop in _changed_spans(old, new) if old != new else ():
+            if old == new:
+                continue
+            # A glyph that spills over must be followed by its neighbour, even an unchanged one.
+            spans = [(0, len(new.cells))] if self.pins_cells else _changed_spans(old, new)
+            for start, stop in spans:
                 misplaced = True
                 for run in _RUN.finditer(new.pens, start, stop):
                     if misplaced:
@@ -174,12 +182,21 @@ class Frames:
                     cells, wanted = new.cells[run.start() : run.end()], self._pens[ord(run[1])]
                     if pen and not wanted.attributes and not cells.strip(" "):
                         wanted = wanted._replace(foreground=pen.foreground)
-                    text = cells if cells.isascii() else cells.translate(self._graphemes)
+                    text = cells if cells.isascii() else self._text_of(cells, run.start())
                     yield wanted.after(pen) + text
                     # Terminals disagree on some widths, which must not shift the borders.
                     pen, misplaced = wanted, text != cells
         if pen:
             yield "\x1b[0m"
+
+    def _text_of(self, cells: str, x: int) -> str:
+        if not self.pins_cells:
+            return cells.translate(self._graphemes)
+        # Erased first, since a glyph that is drawn narrower would leave an old letter beside it.
+        return f"\x1b[{len(cells)}X" + "".join(
+            f"\x1b[{x + piece.start() + 1}G{piece[0].translate(self._graphemes)}"
+            for piece in _ASCII_OR_ONE_CELL.finditer(cells)
+        )
 
 
 def _changed_spans(old: Row, new: Row) -> list[tuple[int, int]]:

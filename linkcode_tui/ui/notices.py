@@ -6,7 +6,7 @@ from rich.segment import Segment
 from textual.strip import Strip
 
 from linkcode_tui.model.changes import Changes
-from linkcode_tui.model.text import one_line, plural
+from linkcode_tui.model.text import exact, one_line, plural
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.ui.keymap import COMMANDS
 from linkcode_tui.ui.lines import Runs, spread, wrap
@@ -91,7 +91,7 @@ class Notices(Feature):
             yield left, key_hint(window, "thread.hand_off", "Continue with another agent")
         if (requests := ref.thread.requests) and not window.has_dialog:
             count = f" (1 of {len(requests)})" if len(requests) > 1 else ""
-            words = f" {requests[0].title}{count}  {requests[0].summary}"
+            words = f" {requests[0].title}{count}  {exact(requests[0].summary[:1_000])}"
             left = [Segment("!", look.urgent), Segment(f" {one_line(words)}", look.warning)]
             yield left, key_hint(window, "request.next", "Answer")
         if ref.thread.rewinds:

@@ -112,6 +112,7 @@ class Output:
         if not (self.has_terminal and app.screen_stack and (pacer.has_room or pacer.is_typing)):
             return
         x, y = app.size.clamp_offset(app.cursor_position)
+        self.frames.pins_cells = getattr(app.screen, "PINS_CELLS", False)
         only_row = None if pacer.has_room else y
         if frame := self.frames.difference(app.main.transcript.content_region, only_row):
             frame += f"\x1b[{y + 1};{x + 1}H"  # where an input method shows its text

@@ -9,8 +9,10 @@ import subprocess
 import tempfile
 import termios
 import threading
+from pathlib import Path
 
 import pyte
+import pytest
 from rich.console import Console
 from rich.text import Text
 
@@ -29,6 +31,14 @@ class _Screen:
         self.type(message)
         self.shows(message[-30:])
         self.type("\r")
+
+    def click(self, x, y, times=1):
+        self.type(f"\x1b[<0;{x + 1};{y + 1}M\x1b[<0;{x + 1};{y + 1}m" * times)
+
+    def place_of(self, text):
+        self.shows(text)
+        lines = enumerate(self.text.split("\n"))
+        return next((line.index(text), y) for y, line in lines if text in line)
 
     def answer(self, number):
         self.shows("esc Later")
@@ -128,6 +138,19 @@ class Pty(_Screen):
 
     def type(self, keys):
         os.write(self._fd, keys.encode())
+
+    def in_xterm_js(self, widths):
+        """The screen in VS Code's terminal, with the widths of Unicode `6` or `11`, or `wide`."""
+        bins = [Path(folder) for folder in os.get_exec_path()]
+        modules = [str(it.parent) for it in bins if (it.parent / "@xterm/headless").is_dir()]
+        if not modules:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("xterm.js is not installed")
+        script, screen = Path(__file__).with_name("xterm.js"), self._screen
+        return subprocess.check_output(
+            [require("node"), script, str(screen.columns), str(screen.lines), widths],
+            input=self.output,
+            env={"NODE_PATH": modules[0]},
+        ).decode()
 
     def stall(self):
         """Stop reading, as when a laptop sleeps."""

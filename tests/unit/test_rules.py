@@ -1,43 +1,204 @@
 import random
+import shlex
 import subprocess
 
 import pytest
 
-from linkcode_tui.model.requests import Access
+from linkcode_tui.agents.tools import Tool, Toolbox, other_request
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.requests import ROUTINE_EDITS, Access
+from linkcode_tui.model.routine import FAMILIES
 from linkcode_tui.model.rules import Rule, prefix_for
 from linkcode_tui.model.shell import simple_words, unwrap
+from tests.support.repositories import commit_files
+
+HERE = "/home/me/shop"
 
 
 def running(command):
-    return Access(tool="Bash", subject=command, is_command=True)
+    return Access(tool="Run", subject=command, is_command=True)
+
+
+def rule_for(access, prefix=None):
+    prefix = prefix_for(access, HERE) if prefix is None else prefix
+    return Rule(access=access, prefix=prefix, agent="a", directory=HERE, thread_id="t")
 
 
 def rule_from(command):
-    access = running(command)
-    return Rule(access=access, prefix=prefix_for(access), agent="a", directory="/", thread_id="t")
+    return rule_for(running(command))
+
+
+def covers(rule, command):
+    return rule.covers(running(command), HERE)
 
 
 @pytest.mark.parametrize(
-    ("command", "label"),
+    ("command", "pattern"),
     [
-        ("alembic upgrade head", '"alembic upgrade *"'),
-        ("pytest -q tests", '"pytest *"'),
-        ("uv run pytest -x", '"uv run pytest *"'),
-        ("uv run python -c pass", '"uv run python -c pass"'),
-        ("npm exec -- thing", '"npm exec -- thing"'),
-        ("git -c core.pager=x log", '"git -c core.pager=x log"'),
-        ("git reset HEAD a", '"git reset HEAD a"'),
-        ("kubectl delete pod a", '"kubectl delete pod a"'),
-        ("touch notes", '"touch *"'),
-        ("rm -rf build", '"rm -rf build"'),
-        ("/usr/bin/sudo make install", '"/usr/bin/sudo make install"'),
-        ("FOO=1 make all", '"FOO=1 make all"'),
-        ("make all && make install", '"make all && make install"'),
+        ("pytest -xq tests/a.py::b -k 'a or b' --tb=short", "pytest *"),
+        (f"pytest {HERE}/tests", "pytest *"),
+        ("uv run -q pytest -n4", "uv run -q pytest *"),
+        ("uv run python3.12 -m mypy .", "uv run python3.12 -m mypy *"),
+        ("npx jest src", "npx jest *"),
+        ("npm test -- --runInBand", "npm test *"),
+        ("go test ./... -count=1", "go test *"),
+        ("git log --oneline -5 main..HEAD", "git log *"),
+        ("touch notes", "touch *"),
     ],
 )
-def test_the_rule_offered(command, label):
+def test_a_routine_command_is_offered_with_its_family(command, pattern):
     rule = rule_from(command)
-    assert rule.label == label and rule.covers(running(command))
+    assert rule.label == f'"{pattern}"' and covers(rule, command) and not rule.is_dormant
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("gh repo view", "aws s3 ls", "psql -c 'select 1'", "crontab -l", "alembic upgrade head"),
+        *("make test", "npm run deploy", "find . -name a", "git commit -m a", "git branch"),
+        *("git -c core.pager=x log", "git diff --output=a", "FOO=1 pytest", "env pytest"),
+        *("./pytest", "/tmp/git status", "pytest-evil", "'git status'", "uv run --with a pytest"),
+        *("npx pytest", "npx ls", "python -m git status", "python pytest", "pytest && ls"),
+    ],
+)
+def test_any_other_is_offered_exactly(command):
+    rule = rule_from(command)
+    assert rule.label == f'"{command}"' and covers(rule, command)
+    assert not covers(rule, f"{command} more")
+
+
+@pytest.mark.parametrize(
+    ("allowed", "more"),
+    [
+        ("git diff", ["--output=a", "--outp a", "--ext-diff", "--no-index a b", "-O a", "*"]),
+        ("pytest", ["--basetemp=src", "-p evil", "-xpevil", "-c a", "@a", "/tmp/a.py", "../a"]),
+        ("pytest", ["--cov-report=xml:a", "--cov=/etc", f"{HERE}/../a", f"{HERE}2/a"]),
+        ("go test", ["-exec a", "-toolexec=a", "-o a"]),
+        ("cargo test", ["--config a", "--manifest-path a", "-Z a"]),
+        ("npm test", ["--script-shell=a", "--prefix a", "-- --globalSetup a"]),
+        ("ruff check", ["--fix", "--output-file a", "-o a"]),
+        ("rg", ["--pre sh a", "-z a"]),
+        ("cat", ["~/.ssh/id_rsa", "/etc/passwd", ".?/a", "a/../../b"]),
+        ("touch", [".git/index.lock", ".GIT/a", ".g*/a"]),
+    ],
+)
+def test_a_family_stops_at_what_writes_runs_or_leaves_the_project(allowed, more):
+    rule = rule_from(allowed)
+    assert rule.prefix and not [tail for tail in more if covers(rule, f"{allowed} {tail}")]
+
+
+def test_nothing_that_a_git_wildcard_covers_changes_a_file(machine):
+    commit_files(machine, a_txt="one\n")
+    machine.write("shop/a.txt", "two\n")
+    machine.write("shop/--output=planted", "")
+    [git] = [family for family in FAMILIES if "git diff" in family.commands]
+    atoms = [*git.options.split(), *(f"-{letter}" for letter in git.letters)]
+    atoms += ["--output=b", "--output", "--out=b", "-o", "a.txt", "HEAD", "*", "-*", "?-*"] * 4
+    rng, covered = random.Random(1), []
+    for _ in range(300):
+        start = rng.choice(git.commands.split(", "))
+        if covers(rule_from(start), command := " ".join([start, *rng.sample(atoms, 2)])):
+            covered.append(command)
+
+    def files():
+        return {it.name: it.read_bytes() for it in machine.project.iterdir() if it.is_file()}
+
+    before = files()
+    subprocess.run(["sh", "-c", "\n".join(covered)], cwd=machine.project, capture_output=True)
+    assert len(covered) > 100 and files() == before
+
+
+def test_random_rules_cover_their_request_and_no_more_than_their_label_says():
+    rng = random.Random(2)
+    starts = ["pytest", "git", "git diff", "uv run", "npx", "python -m", "gh repo", "A=1", "rm"]
+    atoms = [*starts, "-x", "--output=a", "a", "'a b'", "*", "../a", ";", "$(a)", "x" * 90, "\n"]
+
+    def command():
+        return " ".join([rng.choice(starts), *rng.choices(atoms, k=rng.randint(0, 3))])
+
+    others, accepted = [command() for _ in range(60)], 0
+    for _ in range(400):
+        asked = command()
+        rule = rule_from(asked)
+        kept = asked.split(" ")[: rng.randint(0, 3)]
+        typed = rng.choice([" ".join([*kept, "*"]), command(), f"{command()} *"])
+        try:
+            rules = [rule, rule.edited(typed, HERE)]
+            accepted += 1
+        except LinkCodeError as error:
+            assert error.hint
+            rules = [rule]
+        for rule in rules:
+            label = rule.choice().label
+            assert covers(rule, asked) and not rule.is_dormant
+            assert rule.pattern in label or (not rule.prefix and "exactly this request" in label)
+            for other in (it for it in others if it != asked and covers(rule, it)):
+                shown = shlex.split(rule.pattern)
+                assert shown.pop() == "*" and simple_words(other)[: len(shown)] == shown
+    assert accepted > 50
+
+
+@pytest.mark.parametrize(
+    ("pattern", "reason"),
+    [
+        ("*", "every command"),
+        ("", "plain words"),
+        ("gh * view *", "plain words"),
+        ("gh repo*", "plain words"),
+        ("gh repo; rm *", "plain words"),
+        ("gh pr *", "does not cover"),
+        ("gh repo", "does not cover"),
+    ],
+)
+def test_a_bad_pattern_is_refused_with_the_reason(pattern, reason):
+    with pytest.raises(LinkCodeError, match=reason):
+        rule_from("gh repo view a").edited(pattern, HERE)
+
+
+def test_narrowing_a_family_lets_nothing_new_in():
+    rule = rule_from("pytest tests").edited("pytest tests *", HERE)
+    assert covers(rule, "pytest tests -x") and not covers(rule, "pytest tests --basetemp=src")
+
+
+def test_a_label_tells_a_glob_from_a_wildcard_and_names_the_conditions():
+    assert rule_from("rm *").label == 'exactly "rm *"'
+    assert not covers(rule_from("rm *").edited("rm *", HERE), "rm a")
+    loose = rule_for(running("pytest").but(tool="Run outside the sandbox"))
+    assert loose.label == '"pytest *" (Run outside the sandbox)'
+
+
+def test_a_stored_wildcard_stays_in_force_only_if_it_would_still_be_offered():
+    assert covers(rule_for(running("git status"), ("git", "status")), "git status -s")
+    assert rule_for(ROUTINE_EDITS).covers(ROUTINE_EDITS, HERE)
+    assert not rule_for(ROUTINE_EDITS).is_dormant
+    for old, asked in [
+        (rule_for(running("gh repo view"), ("gh", "repo")), running("gh repo view")),
+        (rule_for(running("uv run a"), ("uv", "run")), running("uv run pytest")),
+        (rule_for(Access(tool="db query")), other_request("db query", "", "{}").access),
+    ]:
+        assert old.is_dormant and old.pattern.endswith(" *") and not old.covers(asked, HERE)
+        assert old.awaits_confirmation_for(asked, HERE)
+        assert old.but(confirmed=True).covers(asked, HERE)
+
+
+@pytest.mark.parametrize(
+    ("name", "allowed", "same", "other"),
+    [
+        ("mcp__db__query", {"sql": "select 1"}, {}, {"sql": "drop database shop"}),
+        ("remote", {"command": "ls", "host": "test"}, {}, {"host": "live"}),
+        ("fetch", {"url": "https://a.test/a"}, {"url": "https://A.test"}, {"url": "http://a.test"}),
+        ("fetch", {"url": "http://a.test:3000/a"}, {}, {"url": "http://a.test:2375/a"}),
+        ("fetch", {"url": "https://a.test"}, {}, {"url": "https://b.test\\@a.test"}),
+        ("fetch", {"url": "http://["}, {}, {"url": "http://[a"}),
+        ("find", {"path": "/a", "pattern": "*"}, {"pattern": "b"}, {"pattern": "../**"}),
+    ],
+)
+def test_rules_for_other_tools_are_narrow(name, allowed, same, other):
+    known = {"fetch": Tool("Fetch", "fetch", "url"), "find": Tool("Find", "search", "pattern")}
+    tools = Toolbox(known, HERE)
+    rule = rule_for(tools.request(name, allowed).access)
+    assert rule.covers(tools.request(name, allowed | same).access, HERE)
+    assert not rule.covers(tools.request(name, allowed | other).access, HERE)
 
 
 @pytest.mark.parametrize(
@@ -62,13 +223,13 @@ def test_the_rule_offered(command, label):
     ],
 )
 def test_a_rule_never_covers_what_it_did_not_name(tail):
-    assert rule_from("git status -s").covers(running("git status 'a; b'"))
-    assert not rule_from("git status -s").covers(running("git status" + tail))
+    assert covers(rule_from("git status -s"), "git status 'a; b'")
+    assert not covers(rule_from("git status -s").but(confirmed=True), "git status" + tail)
 
 
 def test_a_rule_is_for_one_tool():
     assert not rule_from("make all").covers(
-        running("make all").but(tool="Bash outside the sandbox")
+        running("make all").but(tool="Run outside the sandbox"), HERE
     )
 
 

@@ -1,5 +1,7 @@
 """Requests, always-allow rules and trust."""
 
+from collections.abc import Callable
+
 from linkcode_tui.environments.interface.base import Operations
 from linkcode_tui.model.agents import TrustReport
 from linkcode_tui.model.requests import Answer
@@ -16,9 +18,21 @@ class Approvals(Operations):
 
     async def widen_rule(self, thread_id: str, rule_id: str) -> None:
         self._client.require_user("widen a rule")
+        await self._change_rule(thread_id, rule_id, lambda rule: rule.but(thread_id=None))
+
+    async def confirm_rule(self, thread_id: str, rule_id: str) -> None:
+        """Put a dormant wildcard back in force."""
+        self._client.require_user("confirm a rule")
+        await self._change_rule(
+            thread_id, rule_id, lambda rule: rule.but(confirmed=True) if rule.is_dormant else rule
+        )
+
+    async def _change_rule(
+        self, thread_id: str, rule_id: str, change: Callable[[Rule], Rule]
+    ) -> None:
         for rule in await self.rules(thread_id):
             if rule.id == rule_id:
-                self._manager.database.save_rule(rule.but(thread_id=None))
+                self._manager.database.save_rule(change(rule))
         for session in self._manager.live_sessions:
             session.state.requests.apply_rules()
 

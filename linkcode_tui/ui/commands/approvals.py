@@ -5,14 +5,15 @@ from functools import partial
 
 from linkcode_tui.model.requests import Request
 from linkcode_tui.model.rules import Rule
-from linkcode_tui.model.text import duration
+from linkcode_tui.model.text import duration, exact, exact_path
+from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
-from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.dialogs.picker import Entry
 from linkcode_tui.ui.dialogs.preview import PreviewPicker
-from linkcode_tui.ui.dialogs.request import answer_requests
+from linkcode_tui.ui.dialogs.request import answer_requests, request_blocks
 from linkcode_tui.ui.keymap import command, thread_command
 from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.transcript.blocks import Block, Divider
+from linkcode_tui.ui.transcript.blocks import Block, Divider, Plain
 from linkcode_tui.ui.transcript.items import verbatim
 from linkcode_tui.ui.window import Window
 
@@ -53,14 +54,16 @@ async def inbox(window: Window) -> None:
         Entry(
             (ref, request),
             ref.thread.title,
-            f"{ref.link.name}  {request.summary}",
+            f"{ref.link.name}  {exact(request.summary[:1_000])}",
             duration(time.time() - request.asked_at),
         )
         for ref, request in sorted(pending, key=lambda pair: pair[1].asked_at)
     ]
 
     async def whole(pending: tuple[ThreadRef, Request]) -> list[Block]:
-        return [Divider(pending[1].title), *verbatim(pending[1].summary)]
+        ref, request = pending
+        blocks = verbatim(request.summary) if request.questions else request_blocks(ref, request)
+        return [Divider(exact_path(request.title)), *blocks]
 
     if chosen := await PreviewPicker(window, "Inbox", entries, whole).show():
         await _answer(window, chosen[0])
@@ -71,18 +74,40 @@ async def list_rules(window: Window, ref: ThreadRef) -> None:
     if not (rules := await ref.environment.rules(ref.id)):
         window.say("Nothing is always allowed here. A permission prompt offers to add a rule.")
     while rules:
-        entries = [
-            Entry(rule, rule.label, note="this thread" if rule.thread_id else "whole workspace")
-            for rule in rules
-        ]
-        if (rule := await Picker(window, "Always allowed", entries).show()) is None:
+        entries = [Entry(rule, exact_path(rule.label), note=_scope(rule)) for rule in rules]
+        picker = PreviewPicker(window, "Always allowed", entries, _whole_rule)
+        if (rule := await picker.show()) is None:
             return
-        await choose_action(window, rule.label, _rule_actions(ref, rule))
+        await choose_action(window, exact_path(rule.label), _rule_actions(window, ref, rule))
         rules = await ref.environment.rules(ref.id)
 
 
-def _rule_actions(ref: ThreadRef, rule: Rule) -> list[Action]:
-    return [
+def _scope(rule: Rule) -> str:
+    scope = "this thread" if rule.thread_id else "whole workspace"
+    return f"asks once more, {scope}" if rule.is_dormant else scope
+
+
+async def _whole_rule(rule: Rule) -> list[Block]:
+    blocks = [Divider("Rule"), *verbatim(exact(rule.label))]
+    if rule.is_dormant:
+        note = "This is broader than LinkCode now offers. It covers nothing until you confirm it."
+    elif rule.confirmed:
+        note = "The * stands for any arguments at all."
+    elif rule.prefix:
+        note = "The * stands for paths in the project, and for options known to be harmless."
+    else:
+        return blocks
+    return [*blocks, Plain(note, "muted")]
+
+
+async def _confirm_rule(window: Window, ref: ThreadRef, rule: Rule) -> None:
+    blocks = verbatim(exact(rule.label), "strong")
+    if await confirm(window, "Allow this with any arguments?", blocks, "Allow it"):
+        await ref.environment.confirm_rule(ref.id, rule.id)
+
+
+def _rule_actions(window: Window, ref: ThreadRef, rule: Rule) -> list[Action]:
+    actions: list[Action] = [
         Entry(partial(ref.environment.revoke_rule, rule.id), "Revoke"),
         Entry(
             partial(ref.environment.widen_rule, ref.id, rule.id),
@@ -91,3 +116,7 @@ def _rule_actions(ref: ThreadRef, rule: Rule) -> list[Action]:
             unavailable=None if rule.thread_id else "It already is.",
         ),
     ]
+    if rule.is_dormant:
+        detail = "Let it cover any arguments again"
+        actions.append(Entry(partial(_confirm_rule, window, ref, rule), "Confirm", detail))
+    return actions

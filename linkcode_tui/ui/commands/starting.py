@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from linkcode_tui.model.errors import DirectoryGone, OpenElsewhere, Untrusted
-from linkcode_tui.model.text import path_within
+from linkcode_tui.model.text import exact, exact_path, path_within
 from linkcode_tui.ui.dialogs.choices import GuardedDialog
 from linkcode_tui.ui.dialogs.path import PathPrompt
 from linkcode_tui.ui.link import ThreadRef
@@ -60,13 +60,13 @@ async def _ask_for_trust(window: Window, ref: ThreadRef) -> bool:
         return True
     directory = ref.thread.directory
     warning = (
-        f"Starting {ref.agent_label} in {directory} applies the configuration below. It can run"
-        " commands as you, and send your API key elsewhere."
+        f"Starting {ref.agent_label} in {exact_path(directory)} applies the configuration below."
+        " It can run commands as you, and send your API key elsewhere."
     )
     blocks: list[Block] = [Plain(warning, "warning")]
     for finding in report.findings:
-        blocks += [Block(), Plain(path_within(finding.file, directory), "strong")]
-        blocks += verbatim(finding.text)
+        blocks += [Block(), Plain(exact_path(path_within(finding.file, directory)), "strong")]
+        blocks += verbatim(exact(finding.text.replace("\r\n", "\n")))
     labels = ["Trust it, until it changes", "Do not start"]
     if await GuardedDialog(window, "! Trust this folder?", blocks, labels).show() != [0]:
         return False

@@ -26,6 +26,9 @@ def key_of(event: Input) -> str:
 
 
 class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
+    PINS_CELLS = False
+    """Set where the user approves what is shown: see `Frames.pins_cells`."""
+
     def __init__(self, window: Window, title: str, hints: str) -> None:
         super().__init__()
         self.window = window

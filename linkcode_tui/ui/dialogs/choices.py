@@ -4,20 +4,24 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 
 from rich.segment import Segment
+from textual import events
 from textual.timer import Timer
 from textual.widget import Widget
 
-from linkcode_tui.model.text import one_line
+from linkcode_tui.model.text import visible
+from linkcode_tui.ui.clicks import ClickJudge
 from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
 from linkcode_tui.ui.dialogs.pager import PAGING_KEYS, Pager
 from linkcode_tui.ui.keyboard import Input, text_of
-from linkcode_tui.ui.lines import Runs
+from linkcode_tui.ui.lines import Runs, hang, wrap
 from linkcode_tui.ui.painted import RowList
 from linkcode_tui.ui.routing import route_to_main_screen
 from linkcode_tui.ui.transcript.blocks import Block
 from linkcode_tui.ui.window import Window
 
 QUIET_SECONDS = 0.5
+# The cursor's mark before a choice, and the gap and margin after it.
+MARGIN_COLUMNS = 4
 _OWN_KEYS = ("enter", "up", "down", "left", "right", *PAGING_KEYS)
 
 
@@ -28,6 +32,7 @@ class _Choices(RowList):
         self.labels = labels
         self.ticked: set[int] | None = set() if multiple else None
         self.armed = True
+        self.room = 80
         self._click = click
 
     @property
@@ -38,17 +43,24 @@ class _Choices(RowList):
         look = self.look
         box = "" if self.ticked is None else "[x] " if index in self.ticked else "[ ] "
         number = Segment(f" {index + 1}  ", look.accent if self.armed else look.border)
-        label = Segment(box + one_line(self.labels[index]), look.text if self.armed else look.muted)
-        return [([number, label], ())]
+        text = visible(self.labels[index]).replace("\n", " ").expandtabs(1)
+        label = Segment(box + text, look.text if self.armed else look.muted)
+        rows = wrap([label], self.room - MARGIN_COLUMNS - number.cell_length)
+        return [(row, ()) for row in hang(rows, [number])]
+
+    def height_of(self, index: int) -> int:
+        """A label wraps, since the end of it may be what matters."""
+        return len(self.entry(index))
 
     def clicked(self, index: int) -> None:
         self._click(index)
 
 
-class ChoiceDialog(Dialog[list[int]]):
+class ChoiceDialog(Dialog[list[int]], ClickJudge):
     """A digit or an arrow selects, and Enter confirms. Gives the chosen positions."""
 
     HINTS = "enter Confirm  esc Cancel"
+    PINS_CELLS = True
 
     def __init__(
         self,
@@ -68,7 +80,9 @@ class ChoiceDialog(Dialog[list[int]]):
         yield self.choices
 
     def fit(self, width: int, height: int) -> None:
-        self.choices.styles.height = rows = max(1, min(self.choices.count, height - 2))
+        self.choices.room = width
+        needed = sum(map(self.choices.height_of, range(self.choices.count)))
+        self.choices.styles.height = rows = max(1, min(needed, height - 2))
         self._pager.fit(width, height - rows)
 
     def position_for(self, event: Input) -> int | None:
@@ -99,6 +113,10 @@ class ChoiceDialog(Dialog[list[int]]):
         elif self.choices.cursor is not None:
             self.close([self.choices.cursor])
 
+    def takes_press(self, event: events.MouseDown, *, is_repeat: bool) -> bool:
+        """One double-click never both selects and confirms."""
+        return not is_repeat
+
     def _clicked(self, position: int) -> None:
         if not self.choices.armed:
             return
@@ -109,15 +127,15 @@ class ChoiceDialog(Dialog[list[int]]):
 
 
 class GuardedDialog(ChoiceDialog):
-    """For approvals, which ordinary typing must never decide."""
+    """For approvals, which ordinary typing and clicking must never decide."""
 
     HINTS = "enter Confirm  esc Later"
+    _armed_at = float("inf")
+    _timer: Timer | None = None
 
     def on_mount(self) -> None:
         self.add_class("-urgent")
         self.choices.armed = False
-        self._armed_at = float("inf")
-        self._timer: Timer | None = None
         self._digits = ""
         self.refit()
         self.call_after_refresh(self._wait_for_quiet)
@@ -132,6 +150,13 @@ class GuardedDialog(ChoiceDialog):
         arm(False)
         self._armed_at = time.monotonic() + QUIET_SECONDS
         self._timer = self.set_timer(QUIET_SECONDS, lambda: arm(True))
+
+    def takes_press(self, event: events.MouseDown, *, is_repeat: bool) -> bool:
+        if event.time >= self._armed_at:
+            return super().takes_press(event, is_repeat=is_repeat)
+        if self._timer:  # Otherwise it is not yet drawn, and the wait is still to begin.
+            self._wait_for_quiet()
+        return False
 
     async def press(self, event: Input) -> None:
         key, composer = key_of(event), self.window.screen.composer

@@ -7,12 +7,14 @@ from typing import Any, Generic, TypeVar
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
+from textual import events
 from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input as Field
 
-from linkcode_tui.model.text import one_line, visible
+from linkcode_tui.model.text import as_typed, one_line, visible
+from linkcode_tui.ui.clicks import ClickJudge
 from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
 from linkcode_tui.ui.dialogs.pager import Pager
 from linkcode_tui.ui.keyboard import Input, run_editing_key, text_of
@@ -77,7 +79,7 @@ class LineDialog(Dialog[T]):
         if (text := text_of(event)) is None:
             await run_editing_key(self.field, key_of(event))
         else:
-            line = visible(" ".join(text[:LONGEST_LINE].strip("\r\n").expandtabs(1).splitlines()))
+            line = as_typed(" ".join(text[:LONGEST_LINE].strip("\r\n").expandtabs(1).splitlines()))
             self.field.replace(line, *self.field.selection)
 
 
@@ -87,7 +89,7 @@ class TextPrompt(LineDialog[str]):
     ) -> None:
         super().__init__(window, title, "enter Confirm  esc Cancel")
         self.field.password = secret
-        self._value = visible(value)
+        self._value = as_typed(value)
         self._note = Pager(verbatim(note, "muted", 1, at_words=True))
 
     def body(self) -> Iterable[Widget]:
@@ -147,7 +149,7 @@ class _Entries(RowList):
         self._choose()
 
 
-class Picker(LineDialog[T]):
+class Picker(LineDialog[T], ClickJudge):
     HINTS = "enter Choose  esc Back"
 
     def __init__(
@@ -190,6 +192,10 @@ class Picker(LineDialog[T]):
 
     def query_changed(self, query: str) -> None:
         self.list_entries(matching(self.all_entries, query) or [NOTHING])
+
+    def takes_press(self, event: events.MouseDown, *, is_repeat: bool) -> bool:
+        """The first click may have put other entries under the pointer."""
+        return not (is_repeat and self.rows.region.contains_point(event.screen_offset))
 
     def choose(self) -> None:
         if (entry := self.highlighted) and not entry.unavailable:

@@ -21,6 +21,8 @@ SETTLE_SECONDS = 0.05
 
 
 class PreviewPicker(Picker[T]):
+    PINS_CELLS = True
+
     def __init__(
         self,
         window: Window,

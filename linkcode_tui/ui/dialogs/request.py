@@ -1,11 +1,13 @@
 """The prompts for an agent's permission requests, questions and plans."""
 
+import re
 from collections.abc import Sequence
 from weakref import WeakSet
 
 from linkcode_tui.model.requests import Answer, Question, Request
-from linkcode_tui.model.text import exact, exact_path, one_line
+from linkcode_tui.model.text import exact, exact_path, one_line, shorten
 from linkcode_tui.ui.dialogs.choices import GuardedDialog
+from linkcode_tui.ui.dialogs.pattern import PatternPrompt
 from linkcode_tui.ui.dialogs.picker import TextPrompt
 from linkcode_tui.ui.link import ThreadRef
 from linkcode_tui.ui.transcript.blocks import Block, Plain
@@ -13,6 +15,10 @@ from linkcode_tui.ui.transcript.items import MarkdownBlocks, command_blocks, dif
 from linkcode_tui.ui.window import Window
 
 OWN_ANSWER = "Something else…"
+# An agent may quote all of a long command in its reason.
+LONGEST_REASON = 600
+
+_LINE_END = re.compile("\r$", re.MULTILINE)
 
 _answering: WeakSet[Window] = WeakSet()
 
@@ -41,7 +47,7 @@ class RequestDialog(GuardedDialog):
         if self._request.id not in pending or not self._ref.link.online:
             self.close(None)
             return
-        heading = f"! {self._question} · {one_line(thread.title, 32)}"
+        heading = f"! {exact_path(self._question)} · {one_line(thread.title, 32)}"
         if len(pending) > 1:
             heading += f", {pending.index(self._request.id) + 1} of {len(pending)}"
         if heading != self.title:
@@ -50,10 +56,11 @@ class RequestDialog(GuardedDialog):
 
 
 def _asker(request: Request) -> list[Block]:
-    return [Plain(f"Asked by the subagent: {request.asker}", "accent")] if request.asker else []
+    asker = exact_path(request.asker)
+    return [Plain(f"Asked by the subagent: {asker}", "accent")] if asker else []
 
 
-def _blocks(ref: ThreadRef, request: Request) -> list[Block]:
+def request_blocks(ref: ThreadRef, request: Request) -> list[Block]:
     if request.kind == "plan":
         return MarkdownBlocks().of(request.detail)
     blocks = [*_asker(request), *command_blocks(exact(request.command))]
@@ -61,11 +68,13 @@ def _blocks(ref: ThreadRef, request: Request) -> list[Block]:
     for diff in request.diffs:
         blocks += [
             *verbatim(f"{exact_path(diff.path)}  +{diff.added} -{diff.removed}", "strong"),
-            *diff_blocks(diff),
+            *diff_blocks(diff.but(hunks=exact(_LINE_END.sub("", diff.hunks)))),
         ]
     machine = f" on {ref.link.name}" if ref.link.name else ""
-    blocks.append(Plain(f"in {ref.link.short(ref.thread.directory)}{machine}", "muted"))
-    return [*blocks, *verbatim(one_line(request.reason), "warning", at_words=True)]
+    place = exact_path(ref.link.short(ref.thread.directory))
+    blocks.append(Plain(f"in {place}{machine}", "muted"))
+    reason = exact(shorten(request.reason, LONGEST_REASON))
+    return [*blocks, *verbatim(reason, "warning", at_words=True)]
 
 
 async def _reply(
@@ -96,13 +105,18 @@ async def _ask(window: Window, ref: ThreadRef, request: Request) -> Answer | Non
                 return None
             replies.append(reply)
         return Answer(decision="allow", replies=tuple(replies))
-    labels = [choice.label for choice in request.choices]
-    dialog = RequestDialog(window, ref, request, request.title, _blocks(ref, request), labels)
-    if (chosen := await dialog.show()) is None:
-        return None
-    choice = request.choices[chosen[0]]
-    message = await TextPrompt(window, "Tell the agent why").show() if choice.takes_message else ""
-    return None if message is None else Answer(decision=choice.decision, message=message)
+    choices = [*request.choices, *request.rule_choices]
+    labels, blocks = [exact_path(choice.label) for choice in choices], request_blocks(ref, request)
+    while chosen := await RequestDialog(window, ref, request, request.title, blocks, labels).show():
+        choice = choices[chosen[0]]
+        if choice.takes_message:
+            message = await TextPrompt(window, "Tell the agent why").show()
+            return None if message is None else Answer(decision=choice.decision, message=message)
+        if not choice.edits_pattern:
+            return Answer(decision=choice.decision, pattern=choice.pattern)
+        if pattern := await PatternPrompt(window, request.command, choice.pattern or "").show():
+            return Answer(decision=choice.decision, pattern=pattern)
+    return None
 
 
 async def answer_requests(window: Window, ref: ThreadRef, *, unasked: bool = False) -> None:
