@@ -139,7 +139,7 @@ def _prefix_in(pattern: str, command: str) -> tuple[str, ...]:
             "A pattern covers only plain commands, with no chain, redirect or substitution.",
             "This one can only be allowed exactly.",
         )
-    example = f'Give its first words and then *, as in "{shlex.join(asked[:2])} *".'
+    example = f'Give its first words and then *, as in "{shlex.join(asked[:3])} *".'
     if pattern == "*":
         raise LinkCodeError("That pattern would allow every command.", example)
     start = pattern.removesuffix(" *")

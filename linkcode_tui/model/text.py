@@ -18,7 +18,7 @@ _DECEPTIVE = re.compile(
     "[<\u034f\u1100-\u11ff\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uff9e-\uffa0\ufffc"
     "\U0001f3fb-\U0001f3ff]"
 )
-_SINGLE_EMOJI = range(0x1F300, 0x1FA00)
+_COMMON_EMOJI = re.compile("[\u2600-\u27bf\u2b50\U0001f300-\U0001f9ff]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
 OUTPUT_LIMIT = 64_000
@@ -62,7 +62,7 @@ def _kind_of(character: str) -> str:
         return "Cn"
     kind = unicodedata.category(character)
     is_long_known = unicodedata.ucd_3_2_0.category(character) != "Cn"
-    return kind if is_long_known or ord(character) in _SINGLE_EMOJI else "Cn"
+    return kind if is_long_known or _COMMON_EMOJI.match(character) else "Cn"
 
 
 def exact_path(path: str) -> str:

@@ -21,7 +21,7 @@ def test_nothing_in_a_command_passes_for_a_space_or_for_nothing():
         is_invisible = unicodedata.bidirectional(character) == "BN"
         if (is_blank or is_invisible) and character not in " \t\n":
             assert character not in exact(f"a{character}b"), hex(code)
-    assert exact("修复 🚀 é Привет ที") == "修复 🚀 é Привет ที"
+    assert exact("修复 🚀 ✅ é Привет ที") == "修复 🚀 ✅ é Привет ที"
 
 
 async def test_a_prompt_shows_that_a_comment_is_none(ui):
