@@ -136,9 +136,9 @@ def test_a_thread_appears_in_the_plain_resume_picker(tmux, machine):
 
 def test_run_asks_at_a_terminal(tmux, machine):
     tmux.launch("run", "'bash: touch made'")
-    tmux.shows("$ touch made", "Choose 1-4:")
+    tmux.shows("$ touch made", "Choose 1-5:")
     tmux.type("\r")
-    until(lambda: tmux.text.count("Choose 1-4:") == 2)
+    until(lambda: tmux.text.count("Choose 1-5:") == 2)
     tmux.type("1\r")
     tmux.shows("finished", "exit=0")
     assert (machine.project / "made").exists()
