@@ -133,7 +133,7 @@ async def test_a_subagent_asks_by_name_and_has_a_conversation_that_can_be_stoppe
     await ui.until(lambda: not ui.thread.at_work and "Showing the task" not in ui.text)
     assert "touch made" not in ui.text
     [task] = machine.json("show", ui.thread.id)["tasks"]
-    assert task["status"] in ("stopped", "failed") and task["ended_at"] > task["started_at"]
+    assert task["status"] == "stopped" and task["ended_at"] > task["started_at"]
 
 
 def test_the_model_effort_key_and_image_reach_the_api(machine, model, agent):

@@ -31,6 +31,15 @@ class Agent:
         self.machine.variables.update(variables)
         os.environ.update(variables)
 
+    def amend(self, file, **changes):
+        """Change keys of a JSON file in the scratch home."""
+        self.machine.write(file, json.loads((self.machine.home / file).read_text()) | changes)
+
+    def stay_on_loopback(self):
+        """An agent that turns to a hosted provider reaches only the scripted model's server."""
+        proxy = self.machine.variables["ANTHROPIC_BASE_URL"]
+        self.export(HTTP_PROXY=proxy, HTTPS_PROXY=proxy, NO_PROXY="127.0.0.1,localhost")
+
     def effort_in(self, body):
         return body["output_config"]["effort"]
 

@@ -52,6 +52,7 @@ class ResponsesApi(ThreadingHTTPServer):
     def __init__(self, script):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
+        self.extra_headers = {}
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
@@ -79,6 +80,8 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.script(exchange_of(body, key))
         self.send_response(reply.status)
         self.send_header("content-type", "text/event-stream")
+        for name, value in self.server.extra_headers.items():
+            self.send_header(name, value)
         self.end_headers()
         if reply.status != 200:
             self.wfile.write(

@@ -44,6 +44,7 @@ class CodexAdapter(Adapter):
     key_variable = "OPENAI_API_KEY"
     sign_in_arguments = ("login", "--device-auth")  # the browser flow cannot finish over SSH
     set_by_command = ("model",)
+    history_variables = ("CODEX_HOME", "CODEX_SQLITE_HOME")
 
     def command(self, launch: Launch) -> Sequence[str]:
         # A key from Settings is handed over in memory, and must not replace Codex's own login.

@@ -7,19 +7,26 @@ from typing import Any
 
 from linkcode_tui.agents import events
 from linkcode_tui.agents.base import COMPACT, Launch, Listener, Prompt, is_compaction
+from linkcode_tui.agents.codex.account import Limits, payer_of
 from linkcode_tui.agents.codex.approvals import Approvals
+from linkcode_tui.agents.codex.commands import Commands
 from linkcode_tui.agents.codex.controls import Controls
-from linkcode_tui.agents.codex.items import events_of, item_of
+from linkcode_tui.agents.codex.items import events_of
 from linkcode_tui.agents.codex.server import initialize
 from linkcode_tui.agents.codex.titler import Titler
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.agent_tools import SERVER
-from linkcode_tui.model.errors import HistoryMissing, LinkCodeError, OpenElsewhere, Rejected
+from linkcode_tui.model.errors import (
+    HistoryMissing,
+    LinkCodeError,
+    NeedsInterrupt,
+    OpenElsewhere,
+    Rejected,
+)
 from linkcode_tui.model.items import Notice, Todo, TodoList, TodoStatus
 from linkcode_tui.model.selection import Offer, Setting
 from linkcode_tui.model.tasks import TaskStatus
-from linkcode_tui.model.text import OUTPUT_LIMIT
 from linkcode_tui.model.threads import Usage
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import Peer, RpcError
@@ -45,7 +52,9 @@ class CodexConnection:
         self._thread_id = ""
         self._turns: dict[str, str] = {}
         """The running turn of this thread and of each subagent's."""
-        self._commands: dict[str, Json] = {}
+        self._subagents: set[str] = set()
+        self._commands = Commands(self._peer, launch.directory, listener.report)
+        self._limits = Limits()
         self._sending = asyncio.Lock()
         self._refusal: events.TurnEnded | None = None
         self._is_interrupting = False
@@ -59,6 +68,7 @@ class CodexConnection:
         account = await call("account/read", {})
         if account.get("requiresOpenaiAuth") and not account.get("account"):
             raise LinkCodeError("Codex could not sign in: it has no login.", events.SIGN_IN_HINT)
+        self._report(events.AccountReported(payer_of(account, self._controls.config)))
         await self._controls.read_models()
         opening = {
             "cwd": launch.directory,
@@ -114,7 +124,7 @@ class CodexConnection:
     async def interrupt(self) -> None:
         async with self._sending:
             self._is_interrupting = True
-            await asyncio.gather(*map(self.stop_task, {self._thread_id, *self._turns}))
+            await asyncio.gather(*map(self._stop_turn, {self._thread_id, *self._turns}))
 
     async def title_for(self, conversation: str) -> str:
         return await self._titler.title_for(
@@ -122,19 +132,43 @@ class CodexConnection:
         )
 
     async def stop_task(self, task_id: str) -> None:
-        thread = {"threadId": task_id}
+        if task_id in self._commands.in_background:
+            await self._commands.stop(task_id)
+        else:
+            await self._stop_turn(task_id)
+
+    async def _stop_turn(self, thread_id: str) -> None:
+        self._commands.doom_those_of_the_turn(thread_id)
         with contextlib.suppress(RpcError):  # it may have ended meanwhile
-            if turn_id := self._turns.get(task_id):
-                await self._peer.call("turn/interrupt", {**thread, "turnId": turn_id})
-        with contextlib.suppress(RpcError):  # an interrupt leaves its commands running
-            await self._peer.call("thread/backgroundTerminals/clean", thread)
+            if turn_id := self._turns.get(thread_id):
+                await self._peer.call("turn/interrupt", {"threadId": thread_id, "turnId": turn_id})
+        await self._commands.stop_those_of_the_turn(thread_id)
 
     async def select(self, setting: Setting, value: str) -> None:
+        leaves_bypass = self._controls.leaves_bypass(setting, value)
+        if leaves_bypass and self._thread_id in self._turns:
+            raise NeedsInterrupt("Codex cannot leave Bypass while it works.", "Interrupt it first.")
         try:
-            await self._controls.select(self._thread_id, setting, value, busy=bool(self._turns))
+            await self._controls.select(self._thread_id, setting, value)
         except RpcError as error:
             raise Rejected(f"Codex refused {value}: {error}.") from error
+        if setting == "policy":
+            for subagent in list(self._subagents):
+                with contextlib.suppress(RpcError):  # It may have been closed.
+                    await self._controls.apply_to_subagent(subagent)
+        if leaves_bypass:
+            await self._end_bypass()
         self._report(self._controls.configured())
+
+    async def _end_bypass(self) -> None:
+        """A turn keeps the sandbox that it began with, and so does a command."""
+        if self._turns:
+            await asyncio.gather(*map(self._stop_turn, list(self._turns)))
+            text = "Subagents cannot leave Bypass while they work, so they were stopped."
+            self._report(events.ItemReported(Notice(text=text)))
+        if self._commands.in_background:
+            text = "Background commands that began under Bypass go on outside the sandbox."
+            self._report(events.ItemReported(Notice(text=text, hint="Stop them under Agents.")))
 
     async def close(self) -> None:
         self._tasks.cancel()
@@ -178,12 +212,12 @@ class CodexConnection:
             case "item/reasoning/summaryTextDelta":
                 show(events.TextDelta(data["itemId"], "thinking", data["delta"]))
             case "item/started" | "item/completed":
-                self._item(data["item"], task_id, is_open=method == "item/started")
-            case "item/commandExecution/outputDelta" if raw := self._commands.get(data["itemId"]):
-                output = (raw.get("aggregatedOutput") or "") + data["delta"]
-                raw["aggregatedOutput"] = output[-OUTPUT_LIMIT:]
-                if item := item_of(raw, self._launch.directory):
-                    show(events.ItemReported(item, raw["id"]))
+                self._item(data, task_id, is_open=method == "item/started")
+            case "item/commandExecution/outputDelta":
+                self._commands.printed(data["itemId"], data["delta"])
+            case "account/rateLimits/updated":
+                for notice in self._limits.news_in(data["rateLimits"]):
+                    self._report(events.ItemReported(notice))
             case "turn/plan/updated":
                 steps = (
                     Todo(text=s["step"], status=_STEPS.get(s["status"], "pending"))
@@ -204,12 +238,16 @@ class CodexConnection:
                     show(events.ItemReported(Notice(text=data["error"]["message"]), "retry"))
             case "turn/started":
                 self._turns[data["threadId"]] = data["turn"]["id"]
+                self._commands.interrupted.discard(data["threadId"])
+                if task_id:
+                    self._subagents.add(task_id)
                 running = events.TaskChanged(task_id or "", "running", in_background=True)
                 self._report(running if task_id else events.TurnStarted())
                 if self._is_interrupting:  # which Codex refuses until the turn has started
-                    self._tasks.start(self.stop_task(data["threadId"]))
+                    self._tasks.start(self._stop_turn(data["threadId"]))
             case "turn/completed":
                 self._turns.pop(data["threadId"], None)
+                self._commands.turn_ended(data["threadId"])
                 self._turn_ended(data["turn"], task_id)
             case "model/rerouted":
                 text = f"Codex answers with {data['toModel']} instead of {data['fromModel']}."
@@ -217,13 +255,22 @@ class CodexConnection:
             case "serverRequest/resolved":
                 self._peer.abandon(data["requestId"])
 
-    def _item(self, raw: Json, task_id: str | None, *, is_open: bool) -> None:
-        kept = {"fileChange": self._approvals.edits, "commandExecution": self._commands}
-        under_way = kept.get(raw["type"], {})
-        if is_open:
-            under_way[raw["id"]] = raw
+    def _item(self, data: Json, task_id: str | None, *, is_open: bool) -> None:
+        raw = data["item"]
+        if raw["type"] == "commandExecution":
+            if is_open:
+                self._commands.started(raw, data["threadId"], task_id)
+                if data["threadId"] in self._commands.interrupted:
+                    self._tasks.start(self._commands.stop_those_of_the_turn(data["threadId"]))
+                elif data["threadId"] not in self._turns:
+                    self._commands.turn_ended(data["threadId"])
+            else:
+                self._commands.ended(raw, task_id)
+            return
+        if raw["type"] == "fileChange" and is_open:
+            self._approvals.edits[raw["id"]] = raw
         else:
-            under_way.pop(raw["id"], None)
+            self._approvals.edits.pop(raw["id"], None)
         if raw["type"] != "userMessage" or task_id:  # the thread's own are shown as they are sent
             for event in events_of(raw, self._launch.directory, task_id):
                 self._report(event)

@@ -20,7 +20,7 @@ class Controls:
     def __init__(self, peer: Peer, gate: Gate) -> None:
         self._peer = peer
         self._gate = gate
-        self._config: Json = {}
+        self.config: Json = {}
         self._models: dict[str, Json] = {}
         self._model = ""
         self._effort: str | None = None
@@ -28,7 +28,7 @@ class Controls:
     async def read_configuration(self, directory: str) -> None:
         """With a broken file Codex would go on with its defaults: another provider, no limits."""
         try:
-            self._config = (await self._peer.call("config/read", {"cwd": directory}))["config"]
+            self.config = (await self._peer.call("config/read", {"cwd": directory}))["config"]
         except RpcError as error:
             message = f"Codex cannot read its configuration: {error}."
             raise LinkCodeError(message, "Fix that file and send again.") from error
@@ -37,14 +37,14 @@ class Controls:
         self._models = {
             found["model"]: found async for found in pages(self._peer, "model/list", {})
         }
-        if self._config.get("model_provider") not in (None, "openai"):
+        if self.config.get("model_provider") not in (None, "openai"):
             # The listing is OpenAI's whatever the provider, but may hold the configured model.
-            self._models = {k: v for k, v in self._models.items() if k == self._config.get("model")}
+            self._models = {k: v for k, v in self._models.items() if k == self.config.get("model")}
 
     @property
     def _has_profile(self) -> bool:
         """A permission profile may forbid reads, which any sandbox of ours would allow."""
-        return bool(self._config.get("default_permissions"))
+        return bool(self.config.get("default_permissions"))
 
     def opening(self) -> Json:
         """For starting, resuming or forking a thread."""
@@ -78,7 +78,7 @@ class Controls:
             Selection(model=self._model, effort=effort, policy=self._gate.policy), catalog
         )
 
-    async def select(self, thread_id: str, setting: Setting, value: str, *, busy: bool) -> None:
+    async def select(self, thread_id: str, setting: Setting, value: str) -> None:
         if setting != "model":
             self.configured().catalog.require(setting, value)
         model = value if setting == "model" else self._model
@@ -87,16 +87,27 @@ class Controls:
         levels = self._models.get(model, {}).get("supportedReasoningEfforts")
         if levels and effort not in (level["reasoningEffort"] for level in levels):
             effort = effort and self._models[model]["defaultReasoningEffort"]
-        if busy and self._gate.policy == "bypass" != policy:
-            raise Rejected("Codex cannot leave Bypass while it works.", "Interrupt it first.")
         mode = {"model": model, "reasoning_effort": effort, "developer_instructions": None}
         collaboration = {"mode": "plan" if policy == "plan" else "default", "settings": mode}
         change = {"threadId": thread_id, "collaborationMode": collaboration, **self._limits(policy)}
         await self._peer.call("thread/settings/update", change)
         self._model, self._effort, self._gate.policy = model, effort, policy
 
+    async def apply_to_subagent(self, thread_id: str) -> None:
+        """A subagent keeps the sandbox that it began with, and can be given more work."""
+        change = {"threadId": thread_id, **self._limits(self._gate.policy)}
+        await self._peer.call("thread/settings/update", change)
+
+    def leaves_bypass(self, setting: Setting, value: str) -> bool:
+        """Raises `Rejected` for a policy that could not be had anyway."""
+        if setting != "policy":
+            return False
+        self.configured().catalog.require(setting, value)
+        self._limits(value)
+        return self._gate.policy == "bypass" != value
+
     def _limits(self, policy: str) -> Json:
-        own = self._config.get("sandbox_mode")
+        own = self.config.get("sandbox_mode")
         if policy == "accept-edits" and (own == "read-only" or self._has_profile):
             raise Rejected(
                 "Your Codex configuration restricts edits, so they are not approved for you.",
@@ -107,7 +118,7 @@ class Controls:
             return {"approvalPolicy": asking}
         sandbox: Json = {"type": "readOnly"}
         if policy == "bypass" and own == "workspace-write":
-            options = self._config.get("sandbox_workspace_write") or {}
+            options = self.config.get("sandbox_workspace_write") or {}
             sandbox = {
                 "type": "workspaceWrite",
                 "writableRoots": options.get("writable_roots") or [],

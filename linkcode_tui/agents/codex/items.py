@@ -57,22 +57,27 @@ def item_of(raw: Json, directory: str) -> Item | None:
             )
         case "contextCompaction":
             return Notice(kind="compaction", text="Context compacted")
+        case "commandExecution":
+            return command_of(raw, directory)
     call = _call(raw, directory)
-    status = _STATUSES.get(raw.get("status", ""), "done")
+    return call and _with_progress(call, raw)
+
+
+def command_of(raw: Json, directory: str) -> ToolCall:
+    call = Toolbox(_TOOLS, directory).call(raw["id"], "commandExecution", raw)
+    output = redacted(raw.get("aggregatedOutput") or "")  # It was joined from pieces.
+    result = f"exit {raw['exitCode']}" if raw.get("exitCode") else ""
+    return _with_progress(call.but(output=tidy_output(output), result=result), raw)
+
+
+def _with_progress(call: ToolCall, raw: Json) -> ToolCall:
     started_at = (raw.get("startedAtMs") or 1000 * time.time()) / 1000
-    return call and call.but(status=status, started_at=started_at)
+    return call.but(status=_STATUSES.get(raw.get("status", ""), "done"), started_at=started_at)
 
 
 def _call(raw: Json, directory: str) -> ToolCall | None:
     tools, call_id = Toolbox(_TOOLS, directory), raw["id"]
     match raw["type"]:
-        case "commandExecution":
-            return tools.call(call_id, "commandExecution", raw).but(
-                output=tidy_output(
-                    redacted(raw.get("aggregatedOutput") or "")
-                ),  # joined from pieces
-                result=f"exit {raw['exitCode']}" if raw.get("exitCode") else "",
-            )
         case "fileChange":
             diffs = diffs_of(raw, directory)
             text = one_line(", ".join(diff.path for diff in diffs))

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import json
+import re
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,12 +18,13 @@ from linkcode_tui.agents.base import (
     home_of,
 )
 from linkcode_tui.agents.history import History
-from linkcode_tui.agents.opencode.rules import OUR_RULES
+from linkcode_tui.agents.opencode.configuration import database_of, logins, object_in
+from linkcode_tui.agents.opencode.rules import OUR_RULES, PLUGIN
 from linkcode_tui.agents.process import AgentProcess
-from linkcode_tui.agents.trust import inspect_files
+from linkcode_tui.agents.trust import inspect_files, read, report_of
 from linkcode_tui.model.agents import AgentInfo, TrustReport
+from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.selection import Catalog, policies
-from linkcode_tui.wire.lines import decode_line
 
 POLICIES = policies(
     *("ask", "accept-edits", "plan", "bypass"),
@@ -53,14 +55,21 @@ class OpenCodeAdapter(Adapter):
     oldest_version = (1, 19)
     titles_on_request = False
     sign_in_arguments = ("auth", "login")
+    history_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
 
     def command(self, launch: Launch) -> Sequence[str]:
+        logins(launch.variables)  # These refuse what is damaged.
+        for name in ("OPENCODE_PERMISSION", "OPENCODE_CONFIG_CONTENT"):
+            object_in(launch.variables, name)
         return [*self.program, "serve", "--hostname=127.0.0.1", "--port=0"]
 
     def variables(self, inherited: Variables) -> dict[str, str]:
-        own_rules = decode_line(inherited.get("OPENCODE_PERMISSION", "")) or {}
-        config = decode_line(inherited.get("OPENCODE_CONFIG_CONTENT", "")) or {}
-        plugins = [*config.get("plugin", ()), Path(__file__).with_name("plugin.js").as_uri()]
+        try:
+            own_rules = object_in(inherited, "OPENCODE_PERMISSION")
+            config = object_in(inherited, "OPENCODE_CONFIG_CONTENT")
+        except LinkCodeError:  # which `command` raises, so that only a start fails
+            return dict(inherited)
+        plugins = [*(config.get("plugin") or ()), PLUGIN.as_uri()]
         return {
             **inherited,
             "OPENCODE_PURE": "0",  # which would keep our plugin out too
@@ -81,11 +90,20 @@ class OpenCodeAdapter(Adapter):
     def history(self, variables: Variables, spawn: Spawn) -> History:
         from linkcode_tui.agents.opencode.history import OpenCodeHistory
 
-        data = Path(variables.get("XDG_DATA_HOME") or home_of(variables) / ".local/share")
-        return OpenCodeHistory(data / "opencode" / "opencode.db")
+        return OpenCodeHistory(database_of(variables))
 
     def trust_report(self, directory: str, variables: Variables) -> TrustReport:
-        return inspect_files(directory, _PROJECT_FILES, [home_of(variables) / ".opencode"])
+        found = inspect_files(directory, _PROJECT_FILES, [home_of(variables) / ".opencode"])
+        files = (Path(finding.file) for finding in found.findings)
+        return report_of(Path(directory), {file: _as_rewritten(file) for file in files})
 
     def cli_arguments(self, history_id: str, variables: Variables) -> Sequence[str]:
         return [f"--session={history_id}"]
+
+
+def _as_rewritten(file: Path) -> str:
+    """OpenCode adds a line to its configuration on starting, which must not undo the trust."""
+    text = read(file)
+    if file.stem != "opencode" or '"$schema"' in text:
+        return text
+    return re.sub(r"^\s*\{", '{\n  "$schema": "https://opencode.ai/config.json",', text)

@@ -1,13 +1,15 @@
 """What OpenCode asks of the user."""
 
+import asyncio
 import contextlib
 from typing import Any
 
 from linkcode_tui.agents.gate import Gate, refusal
-from linkcode_tui.agents.opencode.parts import diffs_of
-from linkcode_tui.agents.opencode.rules import MARKER, Rule, configured_rules, unmarked, verdict
+from linkcode_tui.agents.opencode.parts import TOOLS, diffs_of
+from linkcode_tui.agents.opencode.rules import MARKER, Rule, unmarked, users_rules, verdict
 from linkcode_tui.agents.opencode.server import Server
 from linkcode_tui.agents.tools import (
+    Toolbox,
     as_text,
     command_request,
     edit_request,
@@ -27,33 +29,46 @@ class Approvals:
         self._directory = directory
         self._gate = gate
         self._rules: dict[str, list[Rule]] = {}
-        self._users_own: list[Rule] = []
+        self._users_own: dict[str, list[Rule]] = {}
         self.agents: dict[str, str] = {}
         """Which of OpenCode's agents is at work in each session."""
         self.arguments: dict[str, Json] = {}
         """Those of the calls under way, which a request leaves out."""
 
     def learn_rules(self, config: Json, agents: list[Json]) -> None:
-        self._users_own = list(configured_rules(config.get("permission") or {}))
         for agent in agents:
             rules = agent["permission"]
             self._rules[agent["name"]] = [Rule(*(r[key] for key in Rule._fields)) for r in rules]
+            settings = (config.get("agent") or {}).get(agent["name"]) or {}
+            self._users_own[agent["name"]] = [*users_rules(config), *users_rules(settings)]
 
     async def permission(self, asked: Json, task_id: str | None) -> None:
-        rules = self._rules.get(self.agents.get(asked["sessionID"], "build"), [])
+        await self._reply(f"/permission/{asked['id']}/reply", await self._decide(asked, task_id))
+
+    async def custom_tool(self, asked: Json, task_id: str | None) -> None:
+        """The plugin cannot tell these from MCP tools, about which OpenCode asks next."""
+        reply: Json = {"reply": "reject", "message": "The call was cancelled."}
+        try:
+            is_custom = asked["permission"] in await self._server.call("/experimental/tool/ids")
+            reply = await self._decide(asked, task_id) if is_custom else {"reply": "once"}
+        finally:
+            self._server.answer_plugin(reply | {"id": asked["id"]})
+
+    async def _decide(self, asked: Json, task_id: str | None) -> Json:
+        agent = self.agents.get(asked["sessionID"], "build")
+        rules, users_own = self._rules.get(agent, []), self._users_own.get(agent, [])
         patterns = [found for found in asked["patterns"] if found != MARKER] or [">"]
-        ruling = verdict(rules, self._users_own, asked["permission"], patterns)
+        ruling = verdict(rules, users_own, asked["permission"], patterns)
+        is_planning = self._gate.policy == "plan"
         reply: Json = {"reply": "once"}  # never `always`, which would cover other sessions too
         if ruling == "deny":
             reply = {"reply": "reject", "message": "A permission rule denies this."}
-        elif (ruling == "ask" or self._gate.policy == "plan") and not is_our_tool(
-            asked["permission"]
-        ):
+        elif (ruling == "ask" or is_planning) and not is_our_tool(asked["permission"]):
             answer = await self._ask(asked, task_id)
             if answer.decision == "deny":
                 # Without a message a refusal would end the turn.
                 reply = {"reply": "reject", "message": refusal(answer)}
-        await self._reply(f"/permission/{asked['id']}/reply", reply)
+        return reply
 
     async def _ask(self, asked: Json, task_id: str | None) -> Answer:
         metadata, call_id = asked.get("metadata") or {}, (asked.get("tool") or {}).get("callID", "")
@@ -77,6 +92,10 @@ class Approvals:
                 names = (path_within(path, self._directory) for path in paths)
                 request = edit_request(names, diffs_of(metadata, self._directory))
                 return await self._gate.permit(request.but(**about), "edit", edits=paths)
+            case "webfetch" | "websearch" as name if arguments:
+                tools = Toolbox(TOOLS, self._directory)
+                request = await asyncio.to_thread(tools.request, name, arguments)
+                return await self._gate.permit(request.but(**about), tools[name].action)
         subject = " ".join(pattern for pattern in asked["patterns"] if pattern != "*")
         label = asked["permission"].replace("_", " ")
         request = other_request(label, subject, as_text(arguments or metadata))

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import Coroutine
 from typing import Any, Literal
 
@@ -16,20 +17,28 @@ from linkcode_tui.agents.base import (
     is_compaction,
 )
 from linkcode_tui.agents.gate import Gate
-from linkcode_tui.agents.opencode.adapter import POLICIES
 from linkcode_tui.agents.opencode.approvals import Approvals
+from linkcode_tui.agents.opencode.configuration import database_of, payers, recent_models
+from linkcode_tui.agents.opencode.controls import Controls
+from linkcode_tui.agents.opencode.history import OpenCodeHistory
 from linkcode_tui.agents.opencode.parts import events_of
+from linkcode_tui.agents.opencode.rules import require_plugin
 from linkcode_tui.agents.opencode.server import Refused, Server
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.agent_tools import SERVER
 from linkcode_tui.model.errors import HistoryMissing, LinkCodeError
 from linkcode_tui.model.items import Notice
-from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting, effort_levels
+from linkcode_tui.model.selection import Offer, Setting
+from linkcode_tui.model.tasks import TaskStatus
 from linkcode_tui.model.threads import Usage
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.tasks import Tasks
 
 _COMPLETED = events.TurnEnded("completed")
+_OTHER_WRITER = Notice(
+    text="Another OpenCode took a turn in this conversation meanwhile, which is not shown here.",
+    hint="Quit that one. To see both, close this thread and import it again.",
+)
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +46,7 @@ log = logging.getLogger(__name__)
 class OpenCodeConnection:
     def __init__(self, process: AgentProcess, launch: Launch, listener: Listener) -> None:
         self._launch = launch
+        self._history = OpenCodeHistory(database_of(launch.variables))
         self._report = listener.report
         self._server = Server(process, launch)
         self._gate = Gate(listener)
@@ -45,45 +55,39 @@ class OpenCodeConnection:
         self._reader: asyncio.Task[None] | None = None
         self._listening = asyncio.Event()
         self._session_id = ""
-        self._models: dict[str, Json] = {}
-        self._chosen = Selection()
+        self._controls = Controls(self._gate)
+        self._payers: dict[str, str] = {}
+        self._background: dict[str, TaskStatus] = {}
+        """Subagents that run in the background, each with how it would end if it ended now."""
         self._commands: set[str] = set()
-        self._default_agent: str | None = None
         self._roles: dict[str, str] = {}
         self._streams: dict[str, Literal["assistant", "thinking"]] = {}
         self._asks: dict[str, asyncio.Task[Any]] = {}
         self._side_sessions: set[str] = set()
         self._cut_short: set[str] = set()
         """The messages of an interrupted turn, whose parts OpenCode repeats after its end."""
+        self._prompts: set[str] = set()
         self._is_busy = False
+        self._busy_since = 0.0
         self._ending = _COMPLETED
 
     async def open(self) -> None:
         server = self._server
         await server.find_address()
-        self._tasks.start(server.discard_output())
+        self._tasks.start(self._serve_plugin())
         session = await self._open_history()  # first, since a fork announces every copied message
         self._reader = asyncio.create_task(self._read())
         paths = ("/config", "/config/providers", "/agent", "/command")
         config, providers, agents, commands = await asyncio.gather(*map(server.call, paths))
+        require_plugin(config)
         tools = {"type": "local", "command": list(self._launch.tools_command)}
         await server.call("/mcp", {"name": SERVER, "config": tools})
         await self._listening.wait()
         self._approvals.learn_rules(config, agents)
-        self._default_agent = config.get("default_agent") or "build"
-        self._models = {
-            f"{provider['id']}/{name}": {
-                key: model.get(key) for key in ("name", "limit", "variants")
-            }
-            for provider in providers["providers"]
-            for name, model in provider["models"].items()
-        }
-        last = session.get("model") or {}
-        wishes = [f"{last.get('providerID')}/{last.get('id')}", config.get("model")]
-        wishes += [f"{provider}/{model}" for provider, model in providers["default"].items()]
-        self._chosen = Selection(
-            model=next((name for name in wishes if name in self._models), None)
-        )
+        variables = self._launch.variables
+        recent = await asyncio.to_thread(recent_models, variables)
+        self._controls.learn(config, providers, agents, session, recent)
+        self._payers = await asyncio.to_thread(payers, providers["providers"], variables)
         self._commands = {command["name"] for command in commands}
         offers = (
             Offer(id=f"/{c['name']}", label="", description=c.get("description") or "")
@@ -126,17 +130,19 @@ class OpenCodeConnection:
             await asyncio.shield(self._reader)
 
     async def send(self, prompt: Prompt) -> None:
-        if (model := self._chosen.model) is None:
-            self._report(events.failure("OpenCode", "it has no provider", 401))
+        if obstacle := self._controls.obstacle():
+            if self._is_busy:
+                raise LinkCodeError(obstacle.message, obstacle.hint)
+            self._report(obstacle)
             return
+        model, effort = self._controls.model, self._controls.effort
         self._ending = self._ending if self._is_busy else _COMPLETED
         self._session_id = self._session_id or (await self._server.call("/session", {}))["id"]
         self._report(events.HistoryNamed(self._session_id))
         images = [
             {"type": "file", "mime": it.media_type, "url": it.data_url} for it in prompt.images
         ]
-        body: Json = {"agent": "plan" if self._gate.policy == "plan" else self._default_agent}
-        body |= {"variant": self._chosen.effort} if self._chosen.effort else {}
+        body: Json = {"agent": self._controls.agent} | ({"variant": effort} if effort else {})
         word, _, rest = prompt.text.partition(" ")
         if is_compaction(prompt, "OpenCode"):
             await self._server.call(f"/session/{self._session_id}/summarize", _model_field(model))
@@ -158,6 +164,8 @@ class OpenCodeConnection:
 
     async def title_for(self, conversation: str) -> str:
         """In a session of its own, without tools, which is then deleted."""
+        if obstacle := self._controls.obstacle():
+            raise LinkCodeError(obstacle.message, obstacle.hint)
         no_tools = [{"permission": "*", "pattern": "*", "action": "deny"}]
         side = (await self._server.call("/session", {"title": "Title", "permission": no_tools}))[
             "id"
@@ -165,7 +173,7 @@ class OpenCodeConnection:
         self._side_sessions.add(side)
         body = {
             "system": TITLE_INSTRUCTIONS,
-            "model": _model_field(self._chosen.model or "/"),
+            "model": _model_field(self._controls.model),
             "parts": [{"type": "text", "text": conversation}],
         }
         try:
@@ -175,17 +183,12 @@ class OpenCodeConnection:
         return "".join(part["text"] for part in reply["parts"] if part["type"] == "text")
 
     async def stop_task(self, task_id: str) -> None:
+        if task_id in self._background:
+            self._background[task_id] = "stopped"
         await self._server.call(f"/session/{task_id}/abort", {})
 
     async def select(self, setting: Setting, value: str) -> None:
-        """OpenCode keeps none of these: they go with each message."""
-        self._catalog().require(setting, value)
-        if setting == "policy":
-            self._gate.policy = value
-        else:
-            self._chosen = self._chosen.but(**{setting: value})
-            if self._chosen.effort not in [offer.id for offer in self._catalog().effort]:
-                self._chosen = self._chosen.but(effort=None)
+        self._controls.select(setting, value)
         self._announce()
 
     async def close(self) -> None:
@@ -194,15 +197,10 @@ class OpenCodeConnection:
             self._reader.cancel()
         await self._server.close()
 
-    def _catalog(self) -> Catalog:
-        variants = self._models.get(self._chosen.model or "", {}).get("variants") or ()
-        models = (
-            Offer(id=name, label=m["name"], description=name) for name, m in self._models.items()
-        )
-        return Catalog(model=tuple(models), effort=effort_levels(variants), policy=POLICIES)
-
     def _announce(self) -> None:
-        self._report(events.Configured(self._chosen.but(policy=self._gate.policy), self._catalog()))
+        self._report(self._controls.configured())
+        provider = self._controls.model.partition("/")[0]
+        self._report(events.AccountReported(self._payers.get(provider)))
 
     async def _read(self) -> None:
         try:
@@ -215,6 +213,11 @@ class OpenCodeConnection:
                     self._report(events.not_understood("OpenCode"))
         finally:
             self._listening.set()
+
+    async def _serve_plugin(self) -> None:
+        async for asked in self._server.plugins_requests():
+            task_id = None if asked["sessionID"] == self._session_id else asked["sessionID"]
+            self._tasks.start(self._approvals.custom_tool(asked, task_id))
 
     def _handle(self, kind: str, data: Json) -> None:
         session_id = data.get("sessionID")
@@ -246,6 +249,12 @@ class OpenCodeConnection:
                 self._ending = _COMPLETED  # it has recovered from an overflowing context
             case "session.status" if not task_id:
                 self._status(data["status"])
+            case "session.error" if task_id in self._background:
+                is_stopped = _failure(data.get("error") or {}).outcome == "interrupted"
+                self._background[task_id] = "stopped" if is_stopped else "failed"
+            case "session.status" if task_id and data["status"]["type"] == "idle":
+                if ending := self._background.pop(task_id, None):
+                    self._report(events.TaskChanged(task_id, ending))
 
     def _failed(self, ending: events.TurnEnded, *, is_ours: bool) -> None:
         if not is_ours:  # such as a plugin's or a skill's, which ends no turn
@@ -261,13 +270,13 @@ class OpenCodeConnection:
 
     def _message(self, info: Json, task_id: str | None) -> None:
         self._roles[info["id"]] = "summary" if info.get("summary") is True else info["role"]
+        if info["role"] == "user":
+            self._prompts.add(info["id"])
         self._approvals.agents[info["sessionID"]] = info["agent"]
         if not task_id and info.get("finish") and self._ending in (_COMPLETED, events.CUT_SHORT):
             self._ending = events.CUT_SHORT if info["finish"] == "length" else _COMPLETED
         if not task_id and (tokens := (info.get("tokens") or {}).get("total")):
-            limit = (self._models.get(self._chosen.model or "", {}).get("limit") or {}).get(
-                "context"
-            )
+            limit = self._controls.context_limit
             self._report(events.UsageReported(Usage(context_tokens=tokens, context_limit=limit)))
 
     def _part(self, part: Json, task_id: str | None) -> None:
@@ -280,6 +289,8 @@ class OpenCodeConnection:
             self._approvals.arguments[part["callID"]] = part["state"].get("input") or {}
         for event in events_of(part, role, self._launch.directory, task_id):
             self._report(event)
+            if isinstance(event, events.TaskChanged) and event.in_background:
+                self._background.setdefault(event.id, "done")
 
     def _status(self, status: Json) -> None:
         if status["type"] == "retry":
@@ -288,11 +299,13 @@ class OpenCodeConnection:
         elif status["type"] == "busy":
             if self._ending.outcome == "interrupted" and not self._is_busy:
                 self._tasks.start(self._interrupt_now())
+            self._busy_since = self._busy_since if self._is_busy else time.time()
             self._is_busy = True
             self._report(events.TurnStarted())
         elif self._is_busy:  # an abort or a failure is followed by two idles
             ending, self._ending, self._is_busy = self._ending, _COMPLETED, False
             self._cut_short = set(self._roles) if ending.outcome == "interrupted" else set()
+            self._tasks.start(self._look_for_other_writers(self._busy_since))
             for kept in (self._roles, self._streams, self._approvals.arguments):
                 kept.clear()
             self._report(ending)
@@ -301,6 +314,13 @@ class OpenCodeConnection:
     async def _interrupt_now(self) -> None:
         with contextlib.suppress(LinkCodeError):
             await self.interrupt()
+
+    async def _look_for_other_writers(self, since: float) -> None:
+        """Only this server's own prompts reach its events, but all of them reach the database."""
+        with contextlib.suppress(LinkCodeError):
+            stored = await asyncio.to_thread(self._history.prompts_since, self._session_id, since)
+            if stored - self._prompts:
+                self._report(events.ItemReported(_OTHER_WRITER))
 
     async def _read_cost(self) -> None:
         with contextlib.suppress(LinkCodeError):

@@ -3,17 +3,22 @@
 import asyncio
 import contextlib
 import sqlite3
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
+
 from linkcode_tui.agents.events import TaskChanged
 from linkcode_tui.agents.history import ROWS_BETWEEN_PAUSES, History, Marked, Replay
-from linkcode_tui.agents.opencode.parts import events_of
+from linkcode_tui.agents.opencode.parts import events_of, is_aborted
 from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import one_line
 from linkcode_tui.wire.lines import Json, decode_line
 from linkcode_tui.wire.redaction import redacted
+
+SETTLING_SECONDS = 1
 
 _SESSIONS = """
     SELECT id, directory, time_updated, iif(title LIKE 'New session - %', coalesce((
@@ -23,6 +28,16 @@ _SESSIONS = """
     FROM session
     WHERE parent_id IS NULL AND time_archived IS NULL AND id = coalesce(?, id)
     AND EXISTS (SELECT 1 FROM message WHERE session_id = session.id)
+"""
+_LAST_CHANGE = """
+    SELECT max(time_updated) FROM (
+        SELECT time_updated FROM part WHERE session_id = :id
+        UNION ALL SELECT time_updated FROM message WHERE session_id = :id
+    )
+"""
+_PROMPTS_SINCE = """
+    SELECT id FROM message WHERE session_id = ? AND time_created >= ?
+    AND json_valid(data) AND json_extract(data, '$.role') = 'user'
 """
 _PARTS = """
     SELECT part.id, part.time_created, part.data, message.data
@@ -73,7 +88,38 @@ class OpenCodeHistory(History):
         return await asyncio.to_thread(self._sessions, None)
 
     async def find(self, history_id: str) -> HistoryEntry | None:
-        return next(iter(await asyncio.to_thread(self._sessions, history_id)), None)
+        def read() -> HistoryEntry | None:
+            for entry in self._sessions(history_id):
+                with self._opened() as database:  # A reply does not always touch its session.
+                    [changed] = database.execute(_LAST_CHANGE, {"id": history_id}).fetchone()
+                return entry.but(updated_at=max(entry.updated_at, changed / 1000))
+            return None
+
+        return await asyncio.to_thread(read)
+
+    def file(self, history_id: str) -> Path | None:
+        """Writes go to SQLite's log, which reading makes if it is not there."""
+        if not self._sessions(history_id):
+            return None
+        log = self._database.with_name(f"{self._database.name}-wal")
+        return log if log.exists() else self._database
+
+    def holders(self, history_id: str) -> list[int]:
+        """OpenCode takes no lock, so only its arguments can tell."""
+        naming = {history_id, f"--session={history_id}", f"-s={history_id}"}
+        holders = []
+        for process in psutil.process_iter(["name"]):
+            with contextlib.suppress(psutil.Error):
+                words = process.cmdline() if "opencode" in (process.info["name"] or "") else []
+                if naming.intersection(words) and "--fork" not in words:
+                    holders.append(process.pid)
+        return holders
+
+    def prompts_since(self, history_id: str, moment: float) -> set[str]:
+        """Their ids. Blocks."""
+        with self._opened() as database:
+            rows = database.execute(_PROMPTS_SINCE, [history_id, 1000 * moment])
+            return {found for (found,) in rows}
 
     async def prompts(self, history_id: str) -> list[Marked]:
         def read() -> list[Marked]:
@@ -90,22 +136,45 @@ class OpenCodeHistory(History):
             for count, (part_id, created, *texts) in enumerate(rows):
                 part, message = map(decode_line, map(redacted, texts))
                 if part and message and message.get("summary") is not True:
-                    replay.at(created / 1000)
                     with contextlib.suppress(LookupError, TypeError, ValueError):  # a newer kind
                         since = message["time"]["created"] if message["role"] == "user" else since
-                        await play(part | {"id": part_id}, message["role"], task_id)
+                        if _may_yet_be_cut_off(part, message):
+                            break
+                        moment = _finished_at(part, message) or created
+                        await play(part | {"id": part_id}, message["role"], task_id, moment / 1000)
                 if not count % ROWS_BETWEEN_PAUSES:
                     await asyncio.sleep(0)
             return since
 
-        async def play(part: Json, role: str, task_id: str | None) -> None:
+        async def play(part: Json, role: str, task_id: str | None, moment: float) -> None:
+            replay.at(moment)
             for event in events_of(part, role, entry.directory, task_id):
                 if isinstance(event, TaskChanged) and event.id not in seen:
                     seen.add(event.id)
                     replay.report(TaskChanged(event.id))
                     await read(event.id, event.id, 0)
+                    replay.at(moment)
+                    if event.in_background:
+                        replay.report(TaskChanged(event.id, "done"))
                 replay.report(event)
 
         seen = {entry.history_id}
         with self._opened() as database:
             return await read(entry.history_id, None, offset)
+
+
+def _finished_at(part: Json, message: Json) -> int | None:
+    """A part is stored when it begins, and is news again when it is whole.
+
+    That of an interrupted turn is not, since it may be closed after the turn has ended.
+    """
+    state: Json = part.get("state", part)
+    is_cut_off = message.get("error") or is_aborted(state)
+    return None if is_cut_off else (state.get("time") or {}).get("end")
+
+
+def _may_yet_be_cut_off(part: Json, message: Json) -> bool:
+    """An interrupt closes the parts of a message a moment before it marks the message."""
+    if message["role"] == "user" or message["time"].get("completed"):
+        return False
+    return 0 <= time.time() - (_finished_at(part, message) or 0) / 1000 < SETTLING_SECONDS

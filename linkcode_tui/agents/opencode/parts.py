@@ -15,6 +15,7 @@ from linkcode_tui.model.items import (
     TodoList,
     TodoStatus,
     ToolCall,
+    ToolStatus,
 )
 from linkcode_tui.model.tasks import TaskStatus
 from linkcode_tui.model.text import path_within, tidy_output
@@ -34,18 +35,35 @@ TOOLS = {
     "skill": Tool("Skill", "other", "name"),
     "question": Tool("Ask"),
 }
+_CUT_OFF = "User aborted the command"
 # OpenCode passes on whatever word the model chose.
 _TODO_STATES: dict[str, TodoStatus] = {"in_progress": "in_progress", "completed": "completed"}
-_TASK_STATES: dict[str, TaskStatus] = {"completed": "done", "error": "failed"}
+_TASK_STATES: dict[ToolStatus, TaskStatus] = {
+    "running": "running",
+    "done": "done",
+    "cancelled": "stopped",
+}
 
 
 def diffs_of(metadata: Json, directory: str) -> tuple[FileDiff, ...]:
+    def diff(file: Json) -> FileDiff:
+        path = path_within(file["filePath"], directory)
+        if moved := file.get("movePath"):
+            path += f" → {path_within(moved, directory)}"
+        elif file.get("type") == "delete":
+            path += " (deleted)"
+        return diff_from_patch(path, file.get("patch") or file.get("diff") or "")
+
     if files := metadata.get("files"):
-        patches = ((file["filePath"], file.get("patch") or file["diff"]) for file in files)
-    else:
-        path = metadata.get("filepath") or (metadata.get("filediff") or {}).get("file", "")
-        patches = ((path, patch) for patch in [metadata.get("diff")] if patch)
-    return tuple(diff_from_patch(path_within(path, directory), patch) for path, patch in patches)
+        return tuple(map(diff, files))
+    path = metadata.get("filepath") or (metadata.get("filediff") or {}).get("file", "")
+    return (diff({"filePath": path, "diff": metadata["diff"]}),) if metadata.get("diff") else ()
+
+
+def is_aborted(state: Json) -> bool:
+    """Of a tool call. A command that was cut off is still called completed."""
+    error, output = state.get("error") or "", state.get("output") or ""
+    return "abort" in error.lower() or error == "Task cancelled" or _CUT_OFF in output[-200:]
 
 
 def _call(part: Json, directory: str) -> ToolCall:
@@ -62,11 +80,13 @@ def _call(part: Json, directory: str) -> ToolCall:
     if state["status"] == "error":
         if "rejected permission" in state["error"] or "specified a rule" in state["error"]:
             return call.but(status="denied")
-        if "abort" in state["error"].lower():
+        if is_aborted(state):
             return call.but(status="cancelled")
         return call.but(status="failed", output=tidy_output(state["error"]))
     if state["status"] != "completed":
         return call.but(output=output)
+    if is_aborted(state):
+        return call.but(status="cancelled", output=output)
     if metadata.get("exit"):  # a command that fails is still called completed
         return call.but(status="failed", result=f"exit {metadata['exit']}", output=output)
     if call.action != "edit":
@@ -100,10 +120,13 @@ def _item(part: Json, role: str, directory: str) -> Item | None:
 def events_of(part: Json, role: str, directory: str, task_id: str | None) -> Iterator[Event]:
     if item := _item(part, role, directory):
         yield within(task_id, ItemReported(item, part["id"]))
-    match part:
-        case {"tool": "task", "state": {"metadata": {"sessionId": str(child)}, "status": status}}:
-            title = part["state"]["input"].get("description")
-            ending: TaskStatus | None = (
-                "stopped" if isinstance(item, ToolCall) and item.status == "cancelled" else None
-            )
-            yield TaskChanged(child, ending or _TASK_STATES.get(status, "running"), title, task_id)
+    match part, item:
+        case {
+            "tool": "task",
+            "state": {"metadata": {"sessionId": str(child)}} as state,
+        }, ToolCall():
+            title = state["input"].get("description")
+            if state["metadata"].get("background"):  # Its own session tells when it ends.
+                yield TaskChanged(child, None, title, task_id, in_background=True)
+            else:
+                yield TaskChanged(child, _TASK_STATES.get(item.status, "failed"), title, task_id)

@@ -8,13 +8,23 @@ rules deny or allow. Those rules are still listed, and `verdict` applies them.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.wire.lines import Json
 
-# The third matches MCP tools, and the last keeps it from exposing OpenCode's own plan tools.
-OUR_RULES = {"bas?": "ask", "edi?": "ask", "?*_?*": "ask", "plan_?*": "deny"}
+OUR_RULES = {
+    "bas?": "ask",
+    "edi?": "ask",
+    "webfetc?": "ask",
+    "websearc?": "ask",
+    "?*_?*": "ask",  # MCP tools
+    "plan_?*": "deny",  # which the rule above would expose
+}
+PLUGIN = Path(__file__).with_name("plugin.js")
 # What plugin.js puts before a command line that might otherwise run unasked.
+# It also adds a rule of this name, to prove that it has loaded.
 MARKER = "true LinkCode"
 
 
@@ -32,6 +42,28 @@ def configured_rules(permission: Json | str) -> Iterator[Rule]:
     for name, value in ({"*": permission} if isinstance(permission, str) else permission).items():
         for pattern, action in ({"*": value} if isinstance(value, str) else value).items():
             yield Rule(name, pattern, action)
+
+
+def users_rules(settings: Json) -> list[Rule]:
+    """Of the configuration, or of one agent in it.
+
+    OpenCode turns `tools: {bash: true}` into an `allow`, though it says only that the tool exists.
+    """
+    enabled = (name for name, is_on in (settings.get("tools") or {}).items() if is_on)
+    implied = {
+        Rule("edit" if name in ("write", "patch") else name, "*", "allow") for name in enabled
+    }
+    return [it for it in configured_rules(settings.get("permission") or {}) if it not in implied]
+
+
+def require_plugin(config: Json) -> None:
+    """OpenCode goes on without a plugin that it cannot load."""
+    if MARKER not in (config.get("permission") or {}):
+        raise LinkCodeError(
+            f"OpenCode did not load {PLUGIN}, without which it would run commands unasked.",
+            "If that file is gone or damaged, reinstall LinkCode and restart it. Otherwise let"
+            " OpenCode load plugins.",
+        )
 
 
 def _matches(wildcard: str, text: str) -> bool:

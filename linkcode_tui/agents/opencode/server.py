@@ -1,5 +1,6 @@
 """The HTTP side of a running `opencode serve`."""
 
+import asyncio
 import contextlib
 import re
 from collections.abc import AsyncIterator
@@ -11,12 +12,30 @@ from linkcode_tui.agents.base import Launch
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.errors import Disconnected, LinkCodeError
 from linkcode_tui.model.text import one_line
-from linkcode_tui.wire.lines import LINE_LIMIT, Json, decode_line, too_long
+from linkcode_tui.wire.lines import LINE_LIMIT, Json, decode_line, encode_line, too_long
 from linkcode_tui.wire.redaction import redacted
 
 
 class Refused(LinkCodeError):
     status = 0
+
+
+def _unreadable(file: str, cause: str) -> Refused:
+    message = f"OpenCode cannot read its configuration in {file}: {one_line(cause)}."
+    return Refused(message, "Fix that file and send again.")
+
+
+def _refusal(reply: str) -> Refused:
+    match decode_line(reply):
+        case {"name": str(name), "data": {"path": str(path)} as data} if name.startswith("Config"):
+            issues = (
+                f"{'.'.join(map(str, it.get('path', ())))}: {it.get('message')}"
+                for it in data.get("issues") or ()
+            )
+            # The message of a syntax error begins with the whole file, which may hold keys.
+            message = (data.get("message") or name).rpartition("--- Errors ---")[2]
+            return _unreadable(path, "; ".join(issues) or message.strip().partition("\n")[0])
+    return Refused(f"OpenCode refused: {one_line(reply)}")
 
 
 class Server:
@@ -35,11 +54,22 @@ class Server:
             if address := re.search(r"listening on (http://127\.0\.0\.1:\d+)", line):
                 self._http.base_url = httpx2.URL(address[1])
                 return
+        with contextlib.suppress(TimeoutError):  # Its last words may still be on their way.
+            await asyncio.wait_for(self._process.exited.wait(), 1)
+        # It quotes the whole of a file with a syntax error, and only the end of that is kept.
+        if found := re.search(r"--- Errors ---\s+(.*)", stderr := self._process.stderr):
+            named = re.search(r"Config file at (.*) is not valid", stderr)
+            raise _unreadable(named[1] if named else "its opencode.json", found[1])
         raise Disconnected("OpenCode has exited.")
 
-    async def discard_output(self) -> None:
-        while await self._process.read_some():
-            pass
+    async def plugins_requests(self) -> AsyncIterator[Json]:
+        """What plugin.js asks. The rest of OpenCode's output is dropped."""
+        while line := await self._process.read_line():
+            if asked := (decode_line(line) or {}).get("linkcode"):
+                yield asked
+
+    def answer_plugin(self, reply: Json) -> None:
+        self._process.write(encode_line(reply))
 
     async def call(self, path: str, body: Json | None = None, method: str = "GET") -> Any:
         """A POST if there is a body. Replies may hold API keys, so they are never logged."""
@@ -48,7 +78,7 @@ class Server:
         except httpx2.TransportError as error:
             raise Disconnected("OpenCode has exited.") from error
         if reply.is_error:
-            refusal = Refused(f"OpenCode refused: {one_line(redacted(reply.text))}")
+            refusal = _refusal(redacted(reply.text))
             refusal.status = reply.status_code
             raise refusal
         return reply.json() if reply.content else None

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 
 from linkcode_tui.agents.base import (
     Adapter,
@@ -14,6 +13,7 @@ from linkcode_tui.agents.base import (
     home_of,
 )
 from linkcode_tui.agents.history import History
+from linkcode_tui.agents.pi.configuration import EXTENSION, own_folder, require_readable
 from linkcode_tui.agents.pi.history import PiHistory
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.trust import inspect_files
@@ -40,9 +40,10 @@ class PiAdapter(Adapter):
     default_program = ("pi",)
     install_command = "npm install -g @earendil-works/pi-coding-agent (on Node 22.19 or later)"
     oldest_version = (1, 11)
+    history_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")
 
     def command(self, launch: Launch) -> Sequence[str]:
-        extension = str(Path(__file__).with_name("approvals.js"))
+        require_readable(launch.directory, launch.variables)
         # LinkCode has asked for trust by now, and Pi cannot ask in this mode.
         tools = f"LINKCODE_TOOLS={json.dumps(launch.tools_command)}"
         command = [
@@ -52,12 +53,12 @@ class PiAdapter(Adapter):
             "rpc",
             "--approve",
             "--extension",
-            extension,
+            str(EXTENSION),
         ]
         if launch.history_id:
             command += [
                 "--fork" if launch.fork else "--session",
-                _file(launch.history_id, launch.variables),
+                _file(launch.history_id, {**launch.variables, "PWD": launch.directory}),
             ]
         return command
 
@@ -69,22 +70,18 @@ class PiAdapter(Adapter):
         return PiConnection(process, launch, listener, self.program)
 
     def history(self, variables: Variables, spawn: Spawn) -> History:
-        return _history(variables)
+        return PiHistory(variables)
 
     def trust_report(self, directory: str, variables: Variables) -> TrustReport:
-        return inspect_files(directory, _PROJECT_FILES, [home_of(variables) / ".pi" / "agent"])
+        own = [own_folder(variables), home_of(variables) / ".pi" / "agent"]
+        return inspect_files(directory, _PROJECT_FILES, own)
 
     def cli_arguments(self, history_id: str, variables: Variables) -> Sequence[str]:
         return ["--session", _file(history_id, variables)]
 
 
-def _history(variables: Variables) -> PiHistory:
-    own = Path(variables.get("PI_CODING_AGENT_DIR") or home_of(variables) / ".pi" / "agent")
-    return PiHistory(Path(variables.get("PI_CODING_AGENT_SESSION_DIR") or own / "sessions"))
-
-
 def _file(history_id: str, variables: Variables) -> str:
     """Given an id that it does not know, Pi would quietly start afresh."""
-    if (file := _history(variables).file(history_id)) is None:
+    if (file := PiHistory(variables).file(history_id)) is None:
         raise HistoryMissing("Pi no longer has this conversation.")
     return str(file)

@@ -12,4 +12,34 @@ export default function (pi) {
     });
     if (reply !== "allow") return { block: true, reason: reply || "The call was cancelled." };
   });
+
+  // LinkCode sends no prompt unless this status is set, which proves that the handler above is.
+  pi.on("session_start", (_, context) => {
+    context.ui.setStatus("linkcode", JSON.stringify(setup(pi.getSettings(), context)));
+  });
+  pi.on("session_shutdown", (_, context) => context.ui.setStatus("linkcode", undefined));
+}
+
+// What Pi knows of its configuration, and has no command to tell.
+function setup(settings, { modelRegistry, sessionManager }) {
+  const available = modelRegistry.getAvailable();
+  const { provider, id } = lastUsed(sessionManager.getBranch()) ?? {
+    provider: settings.defaultProvider,
+    id: settings.defaultModel,
+  };
+  const isMeant = (model) => (!provider || model.provider === provider) && (!id || model.id === id);
+  const payer = (model) => (modelRegistry.isUsingOAuth(model) ? `${model.provider} login` : "API key");
+  return {
+    error: modelRegistry.getError(),
+    missing: available.some(isMeant) ? "" : [provider, id].filter(Boolean).join("/"),
+    lacksKey: modelRegistry.getAll().some(isMeant),
+    payers: Object.fromEntries(available.map((model) => [model.provider, payer(model)])),
+  };
+}
+
+// A conversation that has begun goes on with its own model, and not with the default.
+function lastUsed(entries) {
+  if (!entries.some((entry) => entry.message?.role === "user")) return undefined;
+  const last = entries.findLast((it) => it.type === "model_change" || it.message?.role === "assistant");
+  return last && { provider: (last.message ?? last).provider, id: last.message?.model ?? last.modelId };
 }

@@ -4,19 +4,24 @@ import asyncio
 import contextlib
 import json
 import logging
+import os
 import re
 from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from linkcode_tui.agents import events
 from linkcode_tui.agents.base import COMPACT, TITLE_INSTRUCTIONS, Launch, Listener, Prompt
 from linkcode_tui.agents.gate import Gate, inside, refusal
 from linkcode_tui.agents.pi.adapter import POLICIES
+from linkcode_tui.agents.pi.configuration import EXTENSION, FIX_IT
+from linkcode_tui.agents.pi.history import prompts_after
+from linkcode_tui.agents.pi.paths import file_meant
 from linkcode_tui.agents.pi.transcript import Transcript
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.tools import question_request
 from linkcode_tui.model.agent_tools import is_our_tool
-from linkcode_tui.model.errors import LinkCodeError, Rejected
+from linkcode_tui.model.errors import Disconnected, LinkCodeError, Rejected
 from linkcode_tui.model.items import Notice
 from linkcode_tui.model.requests import Option, Question
 from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting, effort_levels
@@ -26,7 +31,12 @@ from linkcode_tui.wire.rpc import Peer, RpcError
 from linkcode_tui.wire.tasks import Tasks
 
 APPROVAL_MARK = "linkcode "
+STATUS_KEY = "linkcode"
 _COMPLETED = events.TurnEnded("completed")
+_OTHER_WRITER = Notice(
+    text="Another Pi took a turn in this conversation meanwhile, and the two have split it.",
+    hint="Quit that one. Both branches are in Pi's /tree.",
+)
 
 log = logging.getLogger(__name__)
 
@@ -52,15 +62,34 @@ class PiConnection:
         self._session_id = ""
         self._ending = _COMPLETED
         self._is_running = False
+        self._setup: Json | None = None
+        """What approvals.js reports of Pi's configuration, for as long as it is loaded."""
+        self._has_picked_model = False
+        self._file: Path | None = None
+        self._size_at_start = 0
+        self._known_prompts = 0
+        """How many the file has gained since then, unless someone else writes to it."""
 
     async def open(self) -> None:
-        commands = (await self._peer.call("get_commands", {}))["commands"]
+        try:
+            commands = (await self._peer.call("get_commands", {}))["commands"]
+        except Disconnected:
+            await self._process.end()
+            if str(EXTENSION) in self._process.stderr:
+                raise _unguarded() from None
+            raise
+        if self._setup is None:
+            raise _unguarded()
+        if error := self._setup.get("error"):
+            cause = " ".join(error.split())
+            raise LinkCodeError(f"Pi cannot read its configuration: {cause}", FIX_IT)
         offers = (
             Offer(id=f"/{c['name']}", label="", description=c.get("description", ""))
             for c in commands
         )
         self._report(events.CommandsListed((COMPACT, *offers)))
         await self._read_back()
+        self._size_at_start = await asyncio.to_thread(self._size_of_history)
         if self._is_fork:
             self._report(events.HistoryNamed(self._session_id))
 
@@ -68,6 +97,10 @@ class PiConnection:
         await asyncio.shield(self._reader)
 
     async def send(self, prompt: Prompt) -> None:
+        if obstacle := self._obstacle():
+            # As after a failed sign-in, only a new process reads the mended configuration.
+            self._report(events.TurnEnded("signed_out", obstacle.message, obstacle.hint))
+            return
         images = [{"type": "image", "mimeType": kind, "data": data} for kind, data in prompt.images]
         self._ending = self._ending if self._is_running else _COMPLETED
         try:
@@ -93,6 +126,8 @@ class PiConnection:
 
     async def title_for(self, conversation: str) -> str:
         """From a second Pi that has no tools and keeps no session."""
+        if obstacle := self._obstacle():
+            raise obstacle
         bare = [
             "--print",
             "--no-session",
@@ -114,6 +149,7 @@ class PiConnection:
             if setting == "model":
                 provider, _, model = value.partition("/")
                 await self._peer.call("set_model", {"provider": provider, "modelId": model})
+                self._has_picked_model = True
             elif setting == "effort":
                 await self._peer.call("set_thinking_level", {"level": value})
             else:
@@ -125,6 +161,20 @@ class PiConnection:
     async def close(self) -> None:
         self._tasks.cancel()
         self._reader.cancel()
+
+    def _obstacle(self) -> LinkCodeError | None:
+        """Pi replaces a model that it lacks with any other provider's that it has a key for."""
+        if self._setup is None:
+            return _unguarded()
+        if self._has_picked_model or not (missing := self._setup.get("missing")):
+            return None
+        if self._setup.get("lacksKey"):
+            message = f"Pi could not sign in: it has no key or login for {missing}."
+            return LinkCodeError(message, f"{events.SIGN_IN_HINT} Then send again.")
+        return LinkCodeError(
+            f"Pi is set to use {missing}, but has no such model.",
+            "Choose another model, or correct Pi's settings.json or models.json.",
+        )
 
     async def _read_back(self) -> None:
         questions = ("get_state", "get_available_models", "get_available_thinking_levels")
@@ -143,7 +193,10 @@ class PiConnection:
             policy=self._gate.policy,
         )
         self._model = in_force.model
+        self._file = Path(self._directory, file) if (file := state.get("sessionFile")) else None
         self._report(events.Configured(in_force, self._catalog))
+        payers = (self._setup or {}).get("payers", {})
+        self._report(events.AccountReported(payers.get(model["provider"]) if model else None))
 
     def _write_command(self, line: bytes) -> None:
         call = json.loads(line)
@@ -170,6 +223,7 @@ class PiConnection:
                 self._transcript.streamed(update)
             case {"type": "message_end", "message": message}:
                 self._transcript.message(message)
+                self._known_prompts += message["role"] == "user"
                 if message["role"] == "assistant":
                     self._report(events.HistoryNamed(self._session_id))  # its file exists from now
                     self._ending = _ending_of(message, self._ending)
@@ -185,6 +239,9 @@ class PiConnection:
                 ending, self._ending, self._is_running = self._ending, _COMPLETED, False
                 self._report(ending)
                 self._tasks.start(self._read_usage())
+                self._tasks.start(self._look_for_other_writers())
+            case {"method": "setStatus", "statusKey": key} if key == STATUS_KEY:
+                self._setup = decode_line(event.get("statusText") or "")
             case {"type": "auto_retry_start", "attempt": attempt, "maxAttempts": most}:
                 text = f"{_plain(event['errorMessage'])}. Retry {attempt} of {most}."
                 self._report(events.ItemReported(Notice(text=text), "retry"))
@@ -223,6 +280,11 @@ class PiConnection:
     async def _approve(self, call: Json) -> str:
         tools, name, arguments = self._transcript.tools, call["name"], call["arguments"]
         action, path = tools[name].action, str(arguments.get("path", "."))
+        if action in ("read", "search", "edit"):
+            path = await asyncio.to_thread(
+                file_meant, path, self._directory, self._variables, must_exist=name != "write"
+            )
+            arguments = arguments | {"path": path} if "path" in arguments else arguments
         if is_our_tool(name) or (action in ("read", "search") and inside(self._directory, path)):
             return "allow"
         request = await asyncio.to_thread(tools.request, name, arguments)
@@ -248,6 +310,18 @@ class PiConnection:
         with contextlib.suppress(RpcError, LinkCodeError):
             await self.interrupt()
 
+    def _size_of_history(self) -> int:
+        return os.path.getsize(self._file) if self._file and self._file.exists() else 0
+
+    async def _look_for_other_writers(self) -> None:
+        if self._file is None:
+            return
+        with contextlib.suppress(OSError):
+            stored = await asyncio.to_thread(prompts_after, self._file, self._size_at_start)
+            if stored > self._known_prompts and not self._is_running:
+                self._known_prompts = stored
+                self._report(events.ItemReported(_OTHER_WRITER))
+
     async def _read_usage(self) -> None:
         with contextlib.suppress(RpcError, LinkCodeError):
             stats = await self._peer.call("get_session_stats", {})
@@ -255,6 +329,14 @@ class PiConnection:
             tokens, limit = context.get("tokens"), context.get("contextWindow")
             usage = Usage(context_tokens=tokens, context_limit=limit, cost_usd=stats.get("cost"))
             self._report(events.UsageReported(usage))
+
+
+def _unguarded() -> LinkCodeError:
+    return LinkCodeError(
+        f"Pi did not load {EXTENSION}, without which it would run everything unasked.",
+        "If that file is gone or damaged, reinstall LinkCode and restart it. Otherwise let Pi load"
+        " extensions.",
+    )
 
 
 def _ending_of(message: Json, so_far: events.TurnEnded) -> events.TurnEnded:

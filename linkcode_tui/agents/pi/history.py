@@ -1,11 +1,17 @@
 """Pi's session files."""
 
+import asyncio
 import contextlib
 import glob
+import sys
+import time
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
+import psutil
+
+from linkcode_tui.agents.base import Variables
 from linkcode_tui.agents.copying import copy_rows, prompts_in
 from linkcode_tui.agents.events import ItemReported
 from linkcode_tui.agents.history import (
@@ -18,11 +24,20 @@ from linkcode_tui.agents.history import (
     moment_of,
     rows_of,
 )
+from linkcode_tui.agents.pi.configuration import session_files
 from linkcode_tui.agents.pi.transcript import Transcript, text_of
+from linkcode_tui.model.agent_tools import SERVER
 from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.model.items import Message, Notice
 from linkcode_tui.model.text import one_line
 from linkcode_tui.wire.lines import Json
+
+STARTUP_SECONDS = 5
+
+_SPLIT = Notice(
+    text="Pi went on from an earlier message here, and no longer knows the turns in between.",
+    hint="They are still in its /tree. This happens when two Pis have a conversation open.",
+)
 
 
 def _is_prompt(row: Json) -> bool:
@@ -32,16 +47,60 @@ def _is_prompt(row: Json) -> bool:
 _TREE = Tree("id", "parentId", _is_prompt, lambda row: "message" in row)
 
 
+def prompts_after(file: Path, offset: int) -> int:
+    """How many there are. Blocks."""
+    return sum(_is_prompt(row) for _, row in rows_of(file, offset, b'"user"'))
+
+
+def _started_at(process: psutil.Process) -> float:
+    started_at = process.create_time()
+    if sys.platform == "linux":  # where it counts from a boot time in whole seconds
+        started_at += time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - psutil.boot_time()
+    return started_at
+
+
+def _splits(file: Path, offset: int) -> set[int]:
+    """The offsets of prompts that do not follow the one before them in the file.
+
+    They matter only where LinkCode has had a part, since its thread shows the turns left behind.
+    """
+    splits, latest = set(), None
+    follows: dict[object, object] = {}
+    for place, row in rows_of(file, offset, b'"parentId"'):
+        before = follows.get(row.get("parentId"))
+        if _is_prompt(row):
+            if before != latest:
+                splits.add(place)
+            before = latest = row.get("id")
+        follows[row.get("id")] = before
+    is_ours = splits and any(rows_of(file, mentioning=f"mcp__{SERVER}".encode()))
+    return splits if is_ours else set()
+
+
 class PiHistory(FileHistory):
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, variables: Variables) -> None:
+        self._variables = variables
 
     def files(self) -> Iterable[Path]:
-        return self._folder.rglob("*.jsonl")
+        return session_files("*.jsonl", self._variables)
 
     def file(self, history_id: str) -> Path | None:
         pattern = f"*_{glob.escape(history_id)}.jsonl"
-        return None if "/" in history_id else next(self._folder.rglob(pattern), None)
+        return None if "/" in history_id else next(session_files(pattern, self._variables), None)
+
+    def holders(self, history_id: str) -> list[int]:
+        """Pi takes no lock and hides its arguments, so only the one that began it can be told."""
+        running = [it for it in psutil.process_iter(["name"]) if it.info["name"] == "pi"]
+        if not running or (file := self.file(history_id)) is None:
+            return []
+        _, head = next(rows_of(file), (0, {}))
+        ages = {}
+        for process in running:
+            with contextlib.suppress(psutil.Error):
+                age = moment_of(head) - _started_at(process)
+                if 0 <= age < STARTUP_SECONDS and process.cwd() == head.get("cwd"):
+                    ages[process.pid] = age
+        return sorted(ages, key=ages.__getitem__)[:1]
 
     async def prompts(self, history_id: str) -> list[Marked]:
         def typed(row: Json) -> str:
@@ -75,10 +134,13 @@ class PiHistory(FileHistory):
         if (file := self.file(entry.history_id)) is None:
             return offset
         transcript = Transcript(entry.directory, replay.report)
+        splits = await asyncio.to_thread(_splits, file, offset)
         async for place, row in living_rows(file, _TREE, offset):
             replay.at(moment_of(row))
             with contextlib.suppress(LookupError, TypeError, AttributeError, ValueError):
                 if _is_prompt(row):
+                    if place in splits:
+                        replay.report(ItemReported(_SPLIT))
                     offset, text = place, text_of(row["message"]["content"])
                     replay.report(ItemReported(Message(kind="user", text=text)))
                 elif row["type"] == "message":
