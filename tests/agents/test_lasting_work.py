@@ -108,14 +108,18 @@ async def test_a_subagent_that_opencode_runs_in_the_background_is_background_wor
     agent = OpenCode(machine)
     agent.set_up()
     agent.export(OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS="true")
-    model.scenes["delegate"] = [call := agent.delegate("hold: helper"), text("handed over")]
+    model.scenes["delegate"] = [call := agent.delegate("job"), text("handed over")]
+    model.scenes["job"] = [model.held("first", tool("glob", pattern="*")), model.held("second")]
     call["input"]["background"] = True
-    async with hosted(machine) as client:
-        thread = await client.send("delegate", agent="opencode")
-        await client.until(thread, lambda it: it.status == "idle" and it.background_tasks == 1)
-        model.release("helper")
-        await client.until(thread, lambda it: not it.at_work)
-        assert [task["status"] for task in machine.json("show", thread.id)["tasks"]] == ["done"]
+    async with opened(machine, agent="opencode") as ui:
+        await ui.turn("delegate")
+        await ui.shows("Idle, 1 background task")
+        model.release("first")
+        await ui.until(lambda: len(model.requests_for("job")) == 2)
+        assert machine.json("show", ui.thread.id)["tasks"][0]["status"] == "running"
+        model.release("second")
+        await ui.until(lambda: not ui.thread.at_work)
+        assert [task["status"] for task in machine.json("show", ui.thread.id)["tasks"]] == ["done"]
 
 
 async def test_a_turn_in_opencodes_own_app_appears_whole_while_the_thread_is_open(machine, model):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -131,7 +132,7 @@ class OpenCodeHistory(History):
     async def replay(self, entry: HistoryEntry, replay: Replay, offset: int = 0) -> int:
         """The offset is the time of a prompt, in milliseconds."""
 
-        async def read(session_id: str, task_id: str | None, since: int) -> int:
+        async def read(session_id: str, task_id: str | None, since: int, latest: float) -> int:
             rows = database.execute(_PARTS, [session_id, since])
             for count, (part_id, created, *texts) in enumerate(rows):
                 part, message = map(decode_line, map(redacted, texts))
@@ -140,8 +141,8 @@ class OpenCodeHistory(History):
                         since = message["time"]["created"] if message["role"] == "user" else since
                         if _may_yet_be_cut_off(part, message):
                             break
-                        moment = _finished_at(part, message) or created
-                        await play(part | {"id": part_id}, message["role"], task_id, moment / 1000)
+                        moment = min(latest, (_finished_at(part, message) or created) / 1000)
+                        await play(part | {"id": part_id}, message["role"], task_id, moment)
                 if not count % ROWS_BETWEEN_PAUSES:
                     await asyncio.sleep(0)
             return since
@@ -152,7 +153,8 @@ class OpenCodeHistory(History):
                 if isinstance(event, TaskChanged) and event.id not in seen:
                     seen.add(event.id)
                     replay.report(TaskChanged(event.id))
-                    await read(event.id, event.id, 0)
+                    # What a subagent does in the background is no turn that was taken elsewhere.
+                    await read(event.id, event.id, 0, moment if event.in_background else math.inf)
                     replay.at(moment)
                     if event.in_background:
                         replay.report(TaskChanged(event.id, "done"))
@@ -160,7 +162,7 @@ class OpenCodeHistory(History):
 
         seen = {entry.history_id}
         with self._opened() as database:
-            return await read(entry.history_id, None, offset)
+            return await read(entry.history_id, None, offset, math.inf)
 
 
 def _finished_at(part: Json, message: Json) -> int | None:
