@@ -9,6 +9,7 @@ from linkcode_tui.cli.organising import thread_argument
 from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.environments.channel import Channel
 from linkcode_tui.environments.interface import Environment
+from linkcode_tui.environments.shipping import cancelled_with_caller, commit_as_planned
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.review import (
     TOO_LARGE,
@@ -105,13 +106,14 @@ async def commit(
         raise LinkCodeError(UNSURE, "Add --unsure to commit them, or --no-unsure.")
     files = plan.files + plan.unsure if unsure else plan.files
     paths, message = [file.path for file in files], plan.message if message is None else message
-    made = await channel.environment.commit(thread.id, paths, message)
+    async with cancelled_with_caller(channel.environment, thread.id):
+        made = await commit_as_planned(channel.environment, thread.id, plan, paths, message)
     if as_json:
         print_json({"commit": made, "message": message, "files": paths})
     else:
         click.echo(visible("\n".join([f"Committed {made}: {message}", *file_lines(files)])))
-    if plan.left_out:
-        tell(told_left_out(plan.left_out))
+    if told := joined_lines(plan.told_others, told_left_out(plan.left_out)):
+        tell(told)
 
 
 @click.command()
@@ -120,7 +122,8 @@ async def commit(
 async def push(channel: Channel, thread_id: str, as_json: bool) -> None:
     """Push a thread's branch."""
     thread = await find_thread(channel.environment, thread_id)
-    remote, branch = await channel.environment.push(thread.id)
+    async with cancelled_with_caller(channel.environment, thread.id):
+        remote, branch = await channel.environment.push(thread.id)
     if as_json:
         print_json({"remote": remote, "branch": branch})
     else:
@@ -134,7 +137,8 @@ async def push(channel: Channel, thread_id: str, as_json: bool) -> None:
 async def pull_request(channel: Channel, thread_id: str, title: str | None, as_json: bool) -> None:
     """Push a thread's branch, and open a pull request."""
     thread = await find_thread(channel.environment, thread_id)
-    url = await channel.environment.open_pull_request(thread.id, title or thread.title)
+    async with cancelled_with_caller(channel.environment, thread.id):
+        url = await channel.environment.open_pull_request(thread.id, title or thread.title)
     if as_json:
         print_json({"pull_request": url})
     else:

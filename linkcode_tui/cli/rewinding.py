@@ -8,6 +8,7 @@ from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.cli.reviewing import file_json, file_lines, turn_numbered
 from linkcode_tui.environments.channel import Channel
 from linkcode_tui.environments.interface import Environment
+from linkcode_tui.environments.shipping import cancelled_with_caller
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.rewinding import Files, RewindPreview
 from linkcode_tui.model.text import exact_path, joined_lines, plural, visible
@@ -44,11 +45,12 @@ async def rewind(
     preview = await environment.preview_rewind(thread.id, index)
     files: Files = "none" if only == "conversation" else "all" if unsure else "own"
     if files != "none" and preview.no_files:
-        raise LinkCodeError(preview.no_files, "Add --only conversation.")
+        raise LinkCodeError(preview.no_files, "Or add --only conversation.")
     if only != "files" and preview.no_conversation:
         raise LinkCodeError(preview.no_conversation, "Add --only files.")
     if yes:
-        await environment.rewind(thread.id, index, files, only != "files", preview.token)
+        async with cancelled_with_caller(environment, thread.id):
+            await environment.rewind(thread.id, index, files, only != "files", preview.token)
     if yes and only != "files":
         draft = joined_lines(preview.prompt, await environment.draft_text(thread.id))
         await environment.save_draft_text(thread.id, draft)
@@ -81,7 +83,8 @@ def _kept(kept: dict[str, str]) -> list[str]:
 
 
 async def _undo(environment: Environment, thread_id: str, as_json: bool) -> None:
-    kept = await environment.undo_rewind(thread_id)
+    async with cancelled_with_caller(environment, thread_id):
+        kept = await environment.undo_rewind(thread_id)
     if as_json:
         print_json({"kept": kept})
     else:

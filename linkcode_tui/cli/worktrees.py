@@ -5,6 +5,7 @@ import click
 from linkcode_tui.cli.lookup import place, print_json
 from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.environments.channel import Channel
+from linkcode_tui.environments.shipping import cancelled_with_caller, remove_as_seen
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import exact_path, visible
 from linkcode_tui.model.worktrees import Leftover
@@ -40,17 +41,20 @@ async def worktrees(
         if named[0].losses and not force:
             tell(_described(named[0]))
             raise LinkCodeError("Removing it would lose that.", "To go ahead, add --force.")
-        tell(await environment.remove_worktree(named[0].worktree.path, list(named[0].losses)))
+        async with cancelled_with_caller(environment, named[0].worktree.path):
+            tell(await remove_as_seen(environment, named[0]))
     for found in listed if clean and not remove else ():
         if found.is_spare:
-            tell(await environment.remove_worktree(found.worktree.path, []))
+            async with cancelled_with_caller(environment, found.worktree.path):
+                tell(await remove_as_seen(environment, found))
     if remove or clean:
         listed = await environment.worktrees()
     if as_json:
         fields = {"path", "workspace", "branch", "base"}
         print_json(
             [
-                it.worktree.model_dump(include=fields) | it.model_dump(exclude={"worktree"})
+                it.worktree.model_dump(include=fields)
+                | it.model_dump(include={"losses", "threads"})
                 for it in listed
             ]
         )

@@ -26,6 +26,9 @@ from linkcode_tui.store.paths import Paths
 from linkcode_tui.wire.lines import LINE_LIMIT
 from linkcode_tui.wire.tasks import Tasks
 
+# Workers mostly wait for a program. With too few, one thread's slow hook would hold up the others.
+MOST_WORKERS = 512
+
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
@@ -98,6 +101,7 @@ class Host(Observer):
         threads = (session.thread for session in self._manager.live_sessions)
         at_work = any(thread.at_work or thread.is_titling for thread in threads)
         at_work |= self._manager.records.waits_for_room
+        at_work |= self._manager.old_checkpoints.is_moving or self._manager.git_jobs.are_running
         return at_work or self._clients.pull_requests.is_looking or bool(self._clients.connected)
 
     def _run(self) -> None:
@@ -114,6 +118,7 @@ class Host(Observer):
 
     async def _serve(self) -> None:
         self._loop = asyncio.get_running_loop()
+        self._loop.set_default_executor(concurrent.futures.ThreadPoolExecutor(MOST_WORKERS))
         self._changed, self._ending = asyncio.Event(), asyncio.Event()
         record = self._lock.record
         if leftover := self._lock.leftover:
@@ -134,6 +139,7 @@ class Host(Observer):
         self._lock.publish()
         self._ready.set_result(None)
         self._tasks.start(manager.configuration.follow_edits(self._ending))
+        moving = self._tasks.start(manager.old_checkpoints.move_all())
         polling = self._tasks.start(self._clients.pull_requests.poll())
 
         while not self._ending.is_set() and (not self._released or self._is_needed()):
@@ -143,6 +149,7 @@ class Host(Observer):
         self._ending.set()
         self._clients.closed = True
         polling.cancel()
+        moving.cancel()
         server.close()
         address.unlink(missing_ok=True)
         await manager.shut_down()

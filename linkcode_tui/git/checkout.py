@@ -1,4 +1,4 @@
-"""A working tree, and snapshots of it as git trees. Everything here blocks.
+"""A working tree: its status, and what a commit of all of it would hold. Everything here blocks.
 
 All of it goes through copies of the user's index, which is never locked or written.
 """
@@ -9,22 +9,37 @@ import os
 import re
 import shutil
 import stat
-import tempfile
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from linkcode_tui.git.program import GitFailed, ask, fields, git, name_of, terminated
+from linkcode_tui.git.location import Location
+from linkcode_tui.git.objects import Objects, private_folder
+from linkcode_tui.git.program import GitFailed, fields, git, lines_of, literally, terminated
+from linkcode_tui.model.checkpoints import name_of
+from linkcode_tui.model.errors import LinkCodeError
 
 LARGEST_UNTRACKED = 10 << 20
 ALL_UNTRACKED = 50 << 20
 MOST_UNTRACKED = 5_000
 STATUS_SECONDS = 10
-REFS = "refs/linkcode"
+# Past this, the files that reviews have stored are let go and read anew.
+REVIEW_BYTES = 100 << 20
 
-_STATUS = ("status", "--porcelain=v2", "-z", "--branch", "-uall", "--no-renames")
-_FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10, b"?": 1}
+_STATUS = ("status", "--porcelain=v2", "-z", "--branch", "--no-renames")
+_FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10, b"?": 1, b"!": 1}
+# By what shows each in the git folder. A rebase also leaves the marks of a cherry-pick.
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick",
+    "BISECT_LOG": "bisect",
+}
 
 
 class Status(NamedTuple):
@@ -34,73 +49,137 @@ class Status(NamedTuple):
     ahead_and_behind: tuple[int, int] | None
     tracked: list[bytes]
     untracked: list[bytes]
+    ignored: list[bytes]
+    """Files and whole folders, if they were asked for."""
     removed: set[bytes]
     """From the index, though perhaps not from the disk."""
+    conflicts: list[bytes]
     submodules: list[bytes]
     """Those with changes inside."""
     revision: str
 
 
 class Snapshot(NamedTuple):
+    """The working tree as git would commit it, after its filters."""
+
     tree: str
     left_out: tuple[str, ...]
-    private: tuple[str, ...]
-    """Untracked files that only their owner can read, which a tree cannot tell."""
     head: str | None
+    branch: str | None
 
 
-def locate(directory: str) -> list[str] | None:
-    """The top of its checkout, that one's git folder, and the folder that all checkouts share."""
-    found = ask(directory, "rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
-    return [os.path.realpath(Path(directory, p)) for p in found.split("\n")] if found else None
+class Scope(NamedTuple):
+    """The part of a checkout that LinkCode looks at. Paths are from its top."""
+
+    within: bytes = b""
+    without: tuple[bytes, ...] = ()
+    lists_untracked: bool = True
+
+    @classmethod
+    def of(cls, top: str, directory: str, own_folder: Path) -> "Scope":
+        """A repository that holds the home folder is no project, and has secrets untracked."""
+        home, without = Path.home().resolve(), tuple[bytes, ...]()
+        if own_folder.is_relative_to(top) and own_folder != Path(top):
+            without = (os.fsencode(own_folder.relative_to(top)),)
+        if not home.is_relative_to(top):
+            return cls(without=without)
+        return cls(path_from(top, directory), without, not home.is_relative_to(directory))
+
+    @property
+    def pathspecs(self) -> list[str]:
+        excluded = (f":(top,literal,exclude){os.fsdecode(path)}" for path in self.without)
+        return ["--", *([literally(self.within)] if self.within else []), *excluded]
+
+    def __contains__(self, path: object) -> bool:
+        assert isinstance(path, bytes)
+        return is_within(path, self.within) and not any(is_within(path, it) for it in self.without)
 
 
-def _stamp(path: str | bytes) -> tuple[int, ...]:
+def path_from(top: str, place: str) -> bytes:
+    """Empty for the top itself."""
+    return b"" if place == top else os.fsencode(os.path.relpath(place, top))
+
+
+def is_within(path: bytes, folder: bytes) -> bool:
+    return not folder or (path + b"/").startswith(folder + b"/")
+
+
+class Stamp(NamedTuple):
+    """Differs whenever a file has changed."""
+
+    size: int
+    mode: int
+    modified_ns: int
+    changed_ns: int
+    inode: int
+
+
+def stamp_of(path: str | bytes) -> Stamp | None:
     try:
         found = os.lstat(path)
     except OSError:
-        return ()
-    return found.st_size, found.st_mode, found.st_mtime_ns, found.st_ctime_ns, found.st_ino
+        return None
+    return Stamp(found.st_size, found.st_mode, found.st_mtime_ns, found.st_ctime_ns, found.st_ino)
+
+
+def require_no_operation(location: Location) -> None:
+    """Changing a checkout in the middle of a merge or the like would become part of that."""
+    marks = {mark for mark in _OPERATIONS if os.path.lexists(Path(location.git_folder, mark))}
+    if Path(location.git_folder, "reftable").is_dir():  # where these two are no files
+        asked = lines_of(["CHERRY_PICK_HEAD", "REVERT_HEAD"])
+        found = git(location.top, "cat-file", "--batch-check", stdin=asked).decode()
+        marks |= {mark for mark in asked.decode().split() if f"{mark} missing" not in found}
+    if name := next((name for mark, name in _OPERATIONS.items() if mark in marks), None):
+        hint = f"Finish it with git {name} --continue, or give it up with git {name} --abort."
+        if name == "bisect":
+            hint = "End it with git bisect reset."
+        raise LinkCodeError(f"A git {name} is in progress in {location.top}.", hint)
+    if git(location.top, "ls-files", "--unmerged"):
+        raise LinkCodeError("There are conflicts.", "Resolve them, and git add those files.")
 
 
 class Checkout:
-    def __init__(self, top: str, git_folder: str, repository: str, scratch: Path) -> None:
-        self.top = top
-        self.git_folder = git_folder
-        self.repository = repository
-        self._scratch = scratch
-        self._index = str(scratch / hashlib.sha256(os.fsencode(top)).hexdigest())
-        self._untracked_index = f"{self._index}-untracked"
-        self._copied: tuple[int, ...] | None = None
+    def __init__(self, location: Location, scope: Scope, scratch: Path) -> None:
+        folder = scratch / hashlib.sha256(repr((location, scope)).encode()).hexdigest()[:16]
+        self.location = location
+        self.top = location.top
+        self.scope = scope
+        self.folder = folder
+        """Private, and holds nothing that has to last."""
+        self.objects = Objects(location, folder / "reviewed")
+        self.lock = threading.RLock()
+        """Held for as long as the copy of the index, or an object in `folder`, is needed."""
+        self.index = str(folder / "index")
+        """The copy of the user's, as of the last status."""
+        self.index_stamp: Stamp | None = None
+        """That of the original."""
+        self._untracked_index = str(self.objects.folder / "untracked")
         self._latest: tuple[str, Snapshot] | None = None
-        self._lock = threading.RLock()
 
     def file(self, path: bytes) -> bytes:
         return os.path.join(os.fsencode(self.top), path)
 
-    def status(self) -> Status:
-        with self._lock:
+    def status(self, *, with_ignored: bool = False) -> Status:
+        listing = ["-uall", "--ignored=matching"] if with_ignored else ["-uall"]
+        options = *(listing if self.scope.lists_untracked else ["-uno"]), *self.scope.pathspecs
+        with self.lock:
             self._copy_index()
-            output = git(
-                self.top,
-                *_STATUS,
-                index=self._index,
-                timeout=STATUS_SECONDS,
-            )
+            output = git(self.top, *_STATUS, *options, index=self.index, timeout=STATUS_SECONDS)
         heads: dict[str, str] = {}
-        tracked: list[bytes] = []
-        untracked: list[bytes] = []
+        listed: dict[bytes, list[bytes]] = {kind: [] for kind in _FIELDS_BEFORE_PATH}
         removed, submodules = set(), []
         for entry in fields(output):
             if (kind := entry[:1]) == b"#":
                 key, _, value = name_of(entry[2:]).partition(" ")
                 heads[key] = value
-            else:
-                path = entry.split(b" ", _FIELDS_BEFORE_PATH[kind])[-1]
-                (untracked if kind == b"?" else tracked).append(path)
-                removed |= {path} if entry.startswith(b"1 D") else set()
-                submodules += [path] if re.match(rb"1 .. S.(M|.U)", entry) else []
-        stamps = [_stamp(self.file(path)) for path in (*tracked, *untracked[:MOST_UNTRACKED])]
+                continue
+            listed[kind].append(path := entry.split(b" ", _FIELDS_BEFORE_PATH[kind])[-1])
+            if entry.startswith(b"1 D"):
+                removed.add(path)
+            if re.match(rb"1 .. S.(M|.U)", entry):
+                submodules.append(path)
+        tracked, untracked = listed[b"1"] + listed[b"u"], listed[b"?"]
+        stamps = [stamp_of(self.file(path)) for path in (*tracked, *untracked[:MOST_UNTRACKED])]
         ahead, _, behind = heads.get("branch.ab", "").partition(" -")
         return Status(
             branch=None if heads["branch.head"] == "(detached)" else heads["branch.head"],
@@ -108,51 +187,71 @@ class Checkout:
             ahead_and_behind=(int(ahead), int(behind)) if behind.isdigit() else None,
             tracked=tracked,
             untracked=untracked,
+            ignored=listed[b"!"],
             removed=removed,
+            conflicts=listed[b"u"],
             submodules=submodules,
             revision=hashlib.sha256(output + repr(stamps).encode()).hexdigest()[:16],
         )
 
     def snapshot(self) -> Snapshot:
-        with self._lock:
+        with self.lock:
             status = self.status()
             if self._latest is None or self._latest[0] != status.revision:
+                stored = sum(file.stat().st_size for file in self.objects.folder.glob("*/*"))
+                if stored > REVIEW_BYTES:
+                    self.forget_snapshots()
                 self._latest = status.revision, self._take(status)
             return self._latest[1]
 
-    def keep(self, thread_id: str, trees: Iterable[str]) -> None:
-        """Safe from garbage collection. A ref to a tree shows in no log or branch list."""
-        if updates := "".join(f"update {REFS}/{thread_id}/{tree} {tree}\n" for tree in trees):
-            git(self.top, "update-ref", "--stdin", stdin=updates.encode())
-
-    @contextlib.contextmanager
-    def spare_index(self) -> Iterator[str]:
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-            yield os.path.join(folder, "index")
+    def forget_snapshots(self) -> None:
+        with self.lock:
+            shutil.rmtree(self.objects.folder, ignore_errors=True)
+            self._latest = None
 
     @contextlib.contextmanager
     def copy_of_index(self) -> Iterator[str]:
         """The user's, as of the last status."""
-        with self.spare_index() as index:
-            with self._lock, contextlib.suppress(FileNotFoundError):
-                os.link(self._index, index)  # git replaces an index, and never writes into it
+        with self.objects.spare_file() as index:
+            self.link_index(index)
             yield index
+
+    def link_index(self, name: str | Path) -> None:
+        with self.lock, contextlib.suppress(FileNotFoundError):
+            os.link(self.index, name)  # git replaces an index, and never writes into it
+
+    def affordable(self, untracked: Collection[bytes]) -> tuple[list[bytes], list[bytes]]:
+        """Those to take, and those to leave out. Deep ones go first: they tend to be generated."""
+        taken: list[bytes] = []
+        left_out, room = [], ALL_UNTRACKED
+        for path in sorted(untracked, key=lambda path: path.count(b"/")):
+            found = stamp_of(file := self.file(path)) if len(taken) < MOST_UNTRACKED else None
+            is_readable = found and (
+                stat.S_ISLNK(found.mode) or (stat.S_ISREG(found.mode) and os.access(file, os.R_OK))
+            )
+            if found and is_readable and found.size <= min(room, LARGEST_UNTRACKED):
+                taken.append(path)
+                room -= found.size
+            else:
+                left_out.append(path)
+        return taken, left_out
 
     def _copy_index(self) -> None:
         """Kept while the original stands, so that git can note which files it has checked."""
-        original = os.path.join(self.git_folder, "index")
-        if (stamp := _stamp(original)) != self._copied:
+        original = os.path.join(self.location.git_folder, "index")
+        stamp = stamp_of(original)
+        if stamp != self.index_stamp or not os.path.exists(self.index):
             try:
-                self._scratch.mkdir(exist_ok=True)
-                Path(self._index).unlink(missing_ok=True)
+                private_folder(self.folder)
+                Path(self.index).unlink(missing_ok=True)
                 if stamp:
-                    shutil.copy2(original, self._index)  # git compares files with its time
+                    shutil.copy2(original, self.index)  # git compares files with its time
             except OSError as error:
                 raise GitFailed(f"Cannot copy {original}: {error}.") from error
-            self._copied = stamp
+            self.index_stamp = stamp
 
     def _take(self, status: Status) -> Snapshot:
-        taken, left_out = self._affordable(status.untracked)
+        taken, left_out = self.affordable(status.untracked)
         # A folder that took a file's place has entries of its own, unless it is a submodule.
         gone = {path for path in status.tracked if self._is_plain_folder(path)} | status.removed
         with self.copy_of_index() as index:
@@ -160,48 +259,26 @@ class Checkout:
             self._update(index, {*status.tracked} - gone, "--add", "--remove", "--stdin")
             self._update(index, self._entries_for(taken), "--index-info")
             try:
-                tree = git(self.top, "write-tree", index=index).decode().strip()
-            except GitFailed:  # git may have pruned what that index names
-                Path(self._untracked_index).unlink(missing_ok=True)
+                tree = self.objects.git("write-tree", index=index).decode().strip()
+            except GitFailed:  # git may have pruned what the index of untracked files names
+                self.forget_snapshots()
                 raise
-        private = (it for it in taken if (found := _stamp(self.file(it))) and not found[1] & 0o077)
         unseen = tuple(map(name_of, (*status.submodules, *left_out)))
-        return Snapshot(tree, unseen, tuple(map(name_of, private)), status.head)
+        return Snapshot(tree, unseen, status.head, status.branch)
 
     def _update(self, index: str, rows: Collection[bytes], *how: str) -> None:
         if rows:
             listed = terminated(sorted(rows))
-            git(self.top, "update-index", "--replace", "-z", *how, stdin=listed, index=index)
+            self.objects.git("update-index", "--replace", "-z", *how, stdin=listed, index=index)
 
     def _entries_for(self, untracked: list[bytes]) -> list[bytes]:
         """From an index of their own, so that git reads only those that have changed."""
         if not (wanted := set(untracked)):
             return []
         self._update(self._untracked_index, wanted, "--add", "--remove", "--stdin")
-        rows = fields(git(self.top, "ls-files", "--stage", "-z", index=self._untracked_index))
+        rows = fields(self.objects.git("ls-files", "--stage", "-z", index=self._untracked_index))
         return [row for row in rows if row.partition(b"\t")[2] in wanted]
 
     def _is_plain_folder(self, path: bytes) -> bool:
-        found = _stamp(file := self.file(path))
-        return bool(found and stat.S_ISDIR(found[1]) and not os.path.exists(file + b"/.git"))
-
-    def _affordable(self, untracked: list[bytes]) -> tuple[list[bytes], list[bytes]]:
-        """Those to take, and those to leave out. Deep ones go first: they tend to be generated."""
-        taken: list[bytes] = []
-        left_out, room = [], ALL_UNTRACKED
-        for path in sorted(untracked, key=lambda path: path.count(b"/")):
-            file = self.file(path)
-            size, mode, *_ = (_stamp(file) if len(taken) < MOST_UNTRACKED else ()) or (0, 0)
-            is_readable = stat.S_ISLNK(mode) or (stat.S_ISREG(mode) and os.access(file, os.R_OK))
-            if is_readable and size <= min(room, LARGEST_UNTRACKED):
-                taken.append(path)
-                room -= size
-            else:
-                left_out.append(path)
-        return taken, left_out
-
-
-def drop_snapshots(directory: str, thread_id: str) -> None:
-    refs = git(directory, "for-each-ref", "--format=delete %(refname)", f"{REFS}/{thread_id}/")
-    if refs:
-        git(directory, "update-ref", "--stdin", stdin=refs)
+        found = stamp_of(file := self.file(path))
+        return bool(found and stat.S_ISDIR(found.mode) and not os.path.exists(file + b"/.git"))

@@ -4,25 +4,21 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from linkcode_tui.git.program import ask, commit_of, fields, git, name_of, terminated
+from linkcode_tui.git.objects import Objects
+from linkcode_tui.git.program import ask, commit_of, fields
+from linkcode_tui.model.checkpoints import EXECUTABLE, LINK, SUBMODULE, Entry, name_of
 from linkcode_tui.model.diffs import diff_from_patch
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import FileDiff
 from linkcode_tui.model.review import ChangedFile
 
 LARGEST_DIFFS = 8 << 20
-SUBMODULE, LINK, EXECUTABLE = "160000", "120000", "100755"
 
 _STATUSES: dict[str, Literal["added", "deleted", "renamed"]] = {
     "A": "added",
     "D": "deleted",
     "R": "renamed",
 }
-
-
-class Entry(NamedTuple):
-    mode: str
-    blob: str
 
 
 class Change(NamedTuple):
@@ -50,9 +46,8 @@ def _changes(parts: Iterator[bytes], output: bytes) -> Iterator[Change]:
         )
 
 
-def changes_between(top: str, old: str, new: str) -> list[Change]:
-    """A renamed file is one removed and one added."""
-    output = b"" if old == new else git(top, "diff-tree", "-r", "-z", "--no-renames", old, new)
+def parse_changes(output: bytes) -> list[Change]:
+    """From git's raw format."""
     return list(_changes(iter(fields(output)), output))
 
 
@@ -68,11 +63,11 @@ def _note(change: Change) -> str:
     return ""
 
 
-def changed_files(top: str, old: str, new: str) -> list[tuple[Change, ChangedFile]]:
+def changed_files(objects: Objects, old: str, new: str) -> list[tuple[Change, ChangedFile]]:
     def blob(entry: Entry | None) -> str | None:
         return entry.blob if entry and entry.mode != SUBMODULE else None
 
-    output = git(top, "diff-tree", "-r", "-z", "-M", "--raw", "--numstat", old, new)
+    output = objects.git("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", old, new)
     parts, files = iter(fields(output)), []
     for change in list(_changes(parts, output)):
         added, removed, _ = next(parts).split(b"\t", 2)
@@ -94,16 +89,12 @@ def changed_files(top: str, old: str, new: str) -> list[tuple[Change, ChangedFil
     return files
 
 
-def empty_tree(top: str) -> str:
-    return git(top, "hash-object", "-t", "tree", "--stdin").decode().strip()
-
-
-def set_entries(top: str, index: str, entries: Mapping[bytes, Entry | None]) -> None:
-    """None removes one."""
-    absent = Entry("0", "0" * len(empty_tree(top)))
-    rows = [" ".join(entry or absent).encode() + b"\t" + path for path, entry in entries.items()]
-    removals_first = terminated(sorted(rows))
-    git(top, "update-index", "-z", "--index-info", stdin=removals_first, index=index)
+def files_between(
+    objects: Objects, old: Mapping[bytes, Entry | None], new: Mapping[bytes, Entry | None]
+) -> list[ChangedFile]:
+    if old == new:
+        return []
+    return [file for _, file in changed_files(objects, objects.tree_of(old), objects.tree_of(new))]
 
 
 def published(top: str, branch: str) -> str | None:
@@ -117,18 +108,18 @@ def fork_point(top: str, base: str) -> str | None:
     return ask(top, "merge-base", "--end-of-options", "HEAD", base, published(top, base) or base)
 
 
-def diff_files(top: str, files: Sequence[ChangedFile]) -> list[FileDiff | None]:
+def diff_files(objects: Objects, files: Sequence[ChangedFile]) -> list[FileDiff | None]:
     """None for one that is too large. Two trees of numbered files let one git compare them all."""
 
     def tree_of(blobs: Iterable[str | None]) -> str:
         rows = [f"100644 blob {blob}\t{number}\n" for number, blob in enumerate(blobs) if blob]
-        return git(top, "mktree", stdin="".join(rows).encode()).decode().strip()
+        return objects.git("mktree", stdin="".join(rows).encode()).decode().strip()
 
     old, new = [file.old_blob for file in files], [file.new_blob for file in files]
     if not all(re.fullmatch("[0-9a-f]{40,64}", blob) for blob in (*old, *new) if blob):
         raise LinkCodeError("That is not a version of a file.")
     plain = "--patch", "--no-renames", "--no-ext-diff", "--no-textconv", "--text", "--unified=3"
-    output = git(top, "diff-tree", *plain, tree_of(old), tree_of(new))
+    output = objects.git("diff-tree", *plain, tree_of(old), tree_of(new))
     _, *parts = re.split(rb"\ndiff --git a/(\d+) ", b"\n" + output)
     patches, room = dict(zip(map(int, parts[::2]), parts[1::2], strict=True)), LARGEST_DIFFS
     diffs: list[FileDiff | None] = []

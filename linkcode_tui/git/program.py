@@ -1,19 +1,21 @@
-"""Running git. Everything here blocks."""
+"""Running git for LinkCode's own bookkeeping. Everything here blocks."""
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import shorten, tidy_output
 
 TIMEOUT_SECONDS = 30
-HOOK_TIMEOUT_SECONDS = 900
 
-# LinkCode's own bookkeeping runs none of the repository's programs.
+# Bookkeeping runs none of the repository's hooks.
 _QUIET = ("core.fsmonitor=", "core.hooksPath=/dev/null", "core.splitIndex=false", "core.safecrlf=")
 # Set inside a hook, where they would point git at another repository.
-_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_LOCATIONS = {
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
+    *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS"),
+}
 
 
 class GitFailed(LinkCodeError):
@@ -24,35 +26,44 @@ class GitTooSlow(LinkCodeError):
     pass
 
 
+def environment(inherited: Mapping[str, str], index: str | None) -> dict[str, str]:
+    variables = {name: value for name, value in inherited.items() if name not in _LOCATIONS}
+    return variables | {"GIT_TERMINAL_PROMPT": "0"} | ({"GIT_INDEX_FILE": index} if index else {})
+
+
+def failure(what: str, printed: bytes) -> GitFailed:
+    said = shorten(tidy_output(printed.decode(errors="replace")), 4_000)
+    return GitFailed(f"{what} failed: {said or 'no reason given.'}")
+
+
 def git(
     directory: str,
     *arguments: str,
     stdin: bytes = b"",
     index: str | None = None,
-    as_user: Mapping[str, str] | None = None,
+    variables: Mapping[str, str] | None = None,
     timeout: float = TIMEOUT_SECONDS,
 ) -> bytes:
-    """`as_user` gives the variables for something that the user asked for, which runs hooks."""
-    variables = {k: v for k, v in (as_user or os.environ).items() if k not in _LOCATIONS}
-    variables |= {"GIT_TERMINAL_PROMPT": "0"} | ({"GIT_INDEX_FILE": index} if index else {})
-    settings = [] if as_user else [word for setting in _QUIET for word in ("-c", setting)]
+    settings = [word for setting in _QUIET for word in ("-c", setting)]
+    # Some of git's messages are recognised, and a copy of the index is ours to refresh.
+    fixed = {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "1"}
     try:
         done = subprocess.run(
             ["git", *settings, *arguments],
             cwd=directory,
-            env=variables,
+            env=environment(os.environ, index) | fixed | dict(variables or {}),
             input=stdin,
             capture_output=True,
-            timeout=HOOK_TIMEOUT_SECONDS if as_user else timeout,
+            timeout=timeout,
             start_new_session=True,  # so that nothing can prompt on the terminal
+            umask=0o077 if variables and "GIT_OBJECT_DIRECTORY" in variables else -1,
         )
     except subprocess.TimeoutExpired as error:
         raise GitTooSlow(f"git {arguments[0]} took over {error.timeout:g} s.") from None
     except (OSError, ValueError) as error:
         raise GitFailed(f"Cannot run git in {directory}: {error}.") from None
     if done.returncode:
-        said = tidy_output((done.stderr or done.stdout).decode(errors="replace"))
-        raise GitFailed(f"git {arguments[0]} failed: {shorten(said, 4_000) or 'no reason given.'}")
+        raise failure(f"git {arguments[0]}", done.stderr or done.stdout)
     return done.stdout
 
 
@@ -72,10 +83,14 @@ def fields(output: bytes) -> list[bytes]:
     return output.split(b"\0")[:-1]
 
 
-def terminated(entries: list[bytes]) -> bytes:
+def terminated(entries: Iterable[bytes]) -> bytes:
     return b"".join(entry + b"\0" for entry in entries)
 
 
-def name_of(path: bytes) -> str:
-    """For showing and comparing. A file name need not be UTF-8."""
-    return path.decode(errors="backslashreplace")
+def lines_of(words: Iterable[str]) -> bytes:
+    return "".join(f"{word}\n" for word in words).encode()
+
+
+def literally(path: bytes) -> str:
+    """A pathspec for this path from the top of the checkout, and whatever is below it."""
+    return f":(top,literal){os.fsdecode(path)}"

@@ -4,7 +4,8 @@ import asyncio
 import os
 import re
 
-from linkcode_tui.git.program import ask, name_of
+from linkcode_tui.git.program import ask
+from linkcode_tui.model.checkpoints import name_of
 
 _REMOTE = re.compile(r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]*@)?([^/:]+):)(.+)")
 

@@ -1,165 +1,211 @@
 """Taking back what steps did to files, and nothing else. Everything here blocks."""
 
 import contextlib
-import hashlib
 import os
 import stat
-from collections.abc import Collection, Sequence
+import uuid
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from linkcode_tui.git.checkout import Checkout, Snapshot
-from linkcode_tui.git.diffing import LINK, SUBMODULE, Change, Entry, changes_between, set_entries
-from linkcode_tui.git.program import GitFailed, ask, fields, git, name_of, terminated
-from linkcode_tui.model.checkpoints import Step
+from linkcode_tui.git.checkout import Checkout, Stamp, is_within, stamp_of
+from linkcode_tui.git.files import ALL_READ, Files, is_private, parents_of
+from linkcode_tui.git.objects import Objects
+from linkcode_tui.git.program import GitFailed
+from linkcode_tui.model.checkpoints import (
+    EXECUTABLE,
+    FILE,
+    LINK,
+    UNKNOWN,
+    Entry,
+    FileChange,
+    Step,
+    changes_by_path,
+    name_of,
+)
+from linkcode_tui.model.errors import LinkCodeError
+
+CHANGED_SINCE = "changed since by someone else"
+LET_GO = "its checkpoint was let go to make room"
+OBSTRUCTED = "something else is in its place"
+MOST_NAMED = 10
 
 
 class Plan(NamedTuple):
-    now: Snapshot
-    sure: str
-    """The tree with only the thread's own files taken back."""
-    whole: str
+    """Each change leads from a file as it is now to the file as it was."""
+
+    sure: list[FileChange]
+    unsure: list[FileChange]
+    """Those that may also take back someone else's work."""
     kept: dict[str, str]
-    private: set[str]
+    """Files that stay as they are, and why."""
+    stamps: dict[bytes, Stamp | None]
+    private: set[bytes]
+    """Those that only their owner could read."""
 
 
-def plan(checkout: Checkout, steps: Sequence[Step]) -> Plan:
-    now = checkout.snapshot()
-    present = _entries(checkout, now)
+class _Kept(Exception):
+    """With the reason why a file cannot be taken back."""
+
+
+def plan(files: Files, objects: Objects, steps: list[Step]) -> Plan:
+    """`objects` can read the steps' blobs."""
+    checkout, history = files.checkout, changes_by_path(steps)
+    stamps = {path: stamp_of(checkout.file(path)) for path in history}
+    present = files.read(history, 2 * ALL_READ)
+    stored = objects.sizes(blob for step in steps for it in step.files for blob in it.blobs)
     wanted: dict[bytes, Entry | None] = {}
-    unsure: set[bytes] = set()
     kept: dict[bytes, str] = {}
-    for step in reversed(steps):
-        own, maybe = set(step.own), {*step.unsure, *step.mixed}
-        left_out = {*step.left_out, *now.left_out}
-        for change in changes_between(checkout.top, step.before, step.after or step.before):
-            if (name := change.name) not in own and name not in maybe:
-                continue
-            unsure |= {change.path} if name in maybe else set()
-            current = wanted.get(change.path, present.get(change.path))
-            if any(entry and entry.mode == SUBMODULE for entry in (change.old, change.new)):
-                kept[change.path] = "a submodule"
-            elif name in left_out:
-                kept[change.path] = "too large for a checkpoint"
-            elif current in (change.new, change.old):
-                wanted[change.path] = change.old
-            elif merged := _merged(checkout, current, change):
-                wanted[change.path] = merged
-            else:
-                kept[change.path] = "changed since by someone else"
-    wanted = {p: entry for p, entry in wanted.items() if p not in kept and entry != present.get(p)}
-    for path in wanted.keys() & present.keys():
-        if not _is_held_exactly(checkout, path, present[path]):
-            kept[path] = "git's filters or line endings would alter it"
-
-    def tree_of(paths: Collection[bytes]) -> str:
-        removed = {path for path in paths if wanted[path] is None}
-        for path in paths:
-            if path not in present and _is_obstructed(checkout, path, removed):
-                kept[path] = "something else is in its place"
-        return _tree_with(checkout, now.tree, {p: wanted[p] for p in paths if p not in kept})
-
-    whole = tree_of(wanted)
-    sure = tree_of(wanted.keys() - unsure) if unsure else whole
-    private = {path for step in steps for path in step.private}
-    return Plan(now, sure, whole, {name_of(path): why for path, why in kept.items()}, private)
-
-
-def _entries(checkout: Checkout, snapshot: Snapshot) -> dict[bytes, Entry]:
-    entries = {}
-    for row in fields(git(checkout.top, "ls-tree", "-r", "-z", snapshot.tree)):
-        about, _, path = row.partition(b"\t")
-        mode, _kind, blob = about.decode().split()
-        entries[path] = Entry(mode, blob)
-    return entries
-
-
-def _is_held_exactly(checkout: Checkout, path: bytes, entry: Entry) -> bool:
-    """Whether git could write the file again as it is now."""
-    if entry.mode in (LINK, SUBMODULE) or not os.path.isfile(file := checkout.file(path)):
-        return True
-    content = Path(os.fsdecode(file)).read_bytes()
-    if hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest() == entry.blob:
-        return True
-    as_written = "cat-file", "--filters", f"--path={os.fsdecode(path)}", entry.blob
-    return git(checkout.top, *as_written) == content
-
-
-def _merged(checkout: Checkout, current: Entry | None, change: Change) -> Entry | None:
-    """The file as it is now, less this change, if later ones were to other lines."""
-    versions = [entry for entry in (current, change.new, change.old) if entry]
-    if len(versions) < 3 or any(entry.mode in (LINK, SUBMODULE) for entry in versions):
-        return None
-    with checkout.spare_index() as place:
-        files = [f"{place}-{number}" for number in range(3)]
-        for file, entry in zip(files, versions, strict=True):
-            Path(file).write_bytes(git(checkout.top, "cat-file", "blob", entry.blob))
+    for path, changes in history.items():
         try:
-            merged = git(checkout.top, "merge-file", "--stdout", *files)
+            if (entry := _taken_back(files, objects, present[path], changes, stored)) != present[
+                path
+            ]:
+                wanted[path] = entry
+        except _Kept as reason:
+            kept[path] = str(reason)
+    kept |= dict.fromkeys(_obstructed(checkout, wanted, present), OBSTRUCTED)
+    wanted = {path: entry for path, entry in wanted.items() if path not in kept}
+    sure = {p: it for p, it in wanted.items() if all(c.authorship == "own" for c in history[p])}
+    for path in _obstructed(checkout, sure, present):
+        del sure[path]
+
+    def change(path: bytes) -> FileChange:
+        found = FileChange.of(path, present[path], wanted[path])
+        return found.but(was_private=is_private(stamps[path]))
+
+    return Plan(
+        sure=[change(path) for path in sorted(sure)],
+        unsure=[change(path) for path in sorted(wanted.keys() - sure.keys())],
+        kept={name_of(path): why for path, why in sorted(kept.items())},
+        stamps=stamps,
+        private={path for path in wanted if any(it.was_private for it in history[path])},
+    )
+
+
+def _taken_back(
+    files: Files,
+    objects: Objects,
+    present: Entry | None,
+    changes: Sequence[FileChange],
+    stored: Collection[str],
+) -> Entry | None:
+    entry = present
+    for change in reversed(changes):
+        if change.beyond_rewind:
+            raise _Kept(change.beyond_rewind)
+        if entry in (change.new, change.old):
+            entry = change.old
+        elif entry != UNKNOWN and not all(blob in stored for blob in change.blobs):
+            raise _Kept(LET_GO)
+        else:
+            entry = _merged(files, objects, entry, change)
+    is_lost = entry and entry.blob not in stored and any(entry == it.old for it in changes)
+    if is_lost and entry != present:
+        raise _Kept(LET_GO)
+    return entry
+
+
+def _merged(files: Files, objects: Objects, current: Entry | None, change: FileChange) -> Entry:
+    """The file as it is now, less this change, if later ones were to other lines."""
+    versions = [
+        it for it in (current, change.new, change.old) if it and it.mode in (FILE, EXECUTABLE)
+    ]
+    if len(versions) < 3:
+        raise _Kept(CHANGED_SINCE)
+    contents = objects.contents((entry.blob for entry in versions), 3 * ALL_READ)
+    if not all(entry.blob in contents for entry in versions):
+        raise _Kept(LET_GO)
+    with objects.spare_file() as place:
+        names = [f"{place}-{number}" for number in range(3)]
+        for name, entry in zip(names, versions, strict=True):
+            Path(name).write_bytes(contents[entry.blob])
+        try:
+            merged = objects.git("merge-file", "--stdout", *names)
         except GitFailed:
-            return None
-    blob = git(checkout.top, "hash-object", "-w", "--stdin", stdin=merged).decode().strip()
+            raise _Kept(CHANGED_SINCE) from None
     now, after, before = (entry.mode for entry in versions)
-    return Entry(before if now == after else now, blob)
+    return Entry(before if now == after else now, files.store(merged))
 
 
-def _is_obstructed(checkout: Checkout, path: bytes, removed: set[bytes]) -> bool:
-    """Whether creating it would replace something that stays, such as an ignored file."""
-    parent = path
-    while parent := os.path.dirname(parent):
-        file = checkout.file(parent)
-        if parent in removed:
+def _obstructed(
+    checkout: Checkout, wanted: Mapping[bytes, Entry | None], present: Mapping[bytes, Entry | None]
+) -> list[bytes]:
+    """Files that cannot be made without replacing something that stays."""
+    removed = {path for path, entry in wanted.items() if entry is None}
+
+    def is_obstructed(path: bytes) -> bool:
+        for parent in reversed(list(parents_of(path))):
+            found = stamp_of(checkout.file(parent))
+            if parent in removed:
+                return False
+            if wanted.get(parent) or (found and not stat.S_ISDIR(found.mode)):
+                return True
+        if stamp_of(folder := checkout.file(path)) is None:
             return False
-        if os.path.islink(file) or os.path.isfile(file):
-            return True
-    if os.path.isdir(file := checkout.file(path)) and not os.path.islink(file):
-        inside = (found for found in Path(os.fsdecode(file)).rglob("*") if not found.is_dir())
-        return any(os.fsencode(it.relative_to(checkout.top)) not in removed for it in inside)
-    return os.path.lexists(file)
+        inside = Path(os.fsdecode(folder)).rglob("*")
+        others = (it for it in inside if it.is_symlink() or not it.is_dir())
+        return any(os.fsencode(it.relative_to(checkout.top)) not in removed for it in others)
+
+    return [path for path, it in wanted.items() if it and not present[path] and is_obstructed(path)]
 
 
-def _tree_with(checkout: Checkout, tree: str, entries: dict[bytes, Entry | None]) -> str:
-    if not entries:
-        return tree
-    with checkout.spare_index() as index:
-        git(checkout.top, "read-tree", tree, index=index)
-        set_entries(checkout.top, index, entries)
-        return git(checkout.top, "write-tree", index=index).decode().strip()
+def restore(
+    checkout: Checkout, objects: Objects, plan: Plan, changes: Sequence[FileChange], keep: bytes
+) -> None:
+    """Each file is replaced whole, and only if it still is as planned. The folder `keep` stays."""
+    contents = objects.contents((it.new.blob for it in changes if it.new), 1 << 62)
+    missed = []
+    for change in sorted(changes, key=lambda change: change.new is not None):
+        file, found = checkout.file(change.path), stamp_of(checkout.file(change.path))
+        is_folder = found is not None and stat.S_ISDIR(found.mode)
+        expected = plan.stamps[change.path] if change.old else None
+        if (None if is_folder else found) != expected:
+            missed.append(change.name)
+        elif change.new is None:
+            os.unlink(file)
+            _prune(checkout, change.path, keep)
+        else:
+            for folder, _, _ in os.walk(file, topdown=False) if is_folder else ():
+                os.rmdir(folder)
+            content = contents[change.new.blob]
+            _replace(file, change.new.mode, content, found, private=change.path in plan.private)
+    if missed:
+        raise LinkCodeError(f"{', '.join(missed[:MOST_NAMED])} changed meanwhile, and stays.")
 
 
-def restore(checkout: Checkout, plan: Plan, target: str) -> None:
-    changes = changes_between(checkout.top, plan.now.tree, target)
-    rules = [change for change in changes if os.path.basename(change.path) == b".gitignore"]
-    _write(checkout, target, [change for change in rules if change.new])
-    for change in changes:
-        # One that the old rules ignore may have been there all along, unseen.
-        is_unseen = rules and ask(
-            checkout.top, "check-ignore", "--", f"./{os.fsdecode(change.path)}"
-        )
-        if change.new is None and not is_unseen:
-            os.unlink(checkout.file(change.path))
-            _prune(checkout, change.path)
-    _write(checkout, target, [change for change in changes if change.new and change not in rules])
-    for change in changes:
-        if change.new and change.new.mode != LINK and change.name in plan.private:
-            os.chmod(file := checkout.file(change.path), os.stat(file).st_mode & stat.S_IRWXU)
+def _prune(checkout: Checkout, path: bytes, keep: bytes) -> None:
+    with contextlib.suppress(OSError):  # the first folder that is not empty
+        for parent in parents_of(path):
+            if not is_within(keep, parent):
+                os.rmdir(checkout.file(parent))
 
 
-def _prune(checkout: Checkout, path: bytes) -> None:
-    with contextlib.suppress(OSError):
-        while path := os.path.dirname(path):
-            os.rmdir(checkout.file(path))
+def _replace(file: bytes, mode: str, content: bytes, old: Stamp | None, *, private: bool) -> None:
+    os.makedirs(folder := os.path.dirname(file), exist_ok=True)
+    draft = os.path.join(folder, f".linkcode-{uuid.uuid4().hex}".encode())
+    try:
+        if mode == LINK:
+            os.symlink(content, draft)
+        else:
+            _write(draft, content, _permissions(mode, old, private=private), exactly=bool(old))
+        os.replace(draft, file)
+    except OSError:
+        with contextlib.suppress(OSError):
+            os.unlink(draft)
+        raise
 
 
-def _write(checkout: Checkout, tree: str, changes: list[Change]) -> None:
-    """git makes each file anew, so one that was private is made private again."""
-    if not changes:
-        return
-    same_kind = (c for c in changes if c.old and c.new and c.old.mode == c.new.mode != LINK)
-    modes = {file: os.stat(file).st_mode for file in (checkout.file(c.path) for c in same_kind)}
-    with checkout.spare_index() as index:
-        git(checkout.top, "read-tree", tree, index=index)
-        paths = terminated([change.path for change in changes])
-        git(checkout.top, "checkout-index", "--force", "-z", "--stdin", stdin=paths, index=index)
-    for file, mode in modes.items():
-        os.chmod(file, stat.S_IMODE(mode))
+def _permissions(mode: str, old: Stamp | None, *, private: bool) -> int:
+    bits = stat.S_IMODE(old.mode) if old and stat.S_ISREG(old.mode) else 0o644 if old else 0o666
+    if (mode == EXECUTABLE) != bool(bits & 0o100):
+        bits = bits | (bits & 0o444) >> 2 if mode == EXECUTABLE else bits & ~0o111
+    return bits & 0o700 if private else bits
+
+
+def _write(name: bytes, content: bytes, permissions: int, *, exactly: bool) -> None:
+    """A new file's permissions are narrowed by the user's umask, and a replacement's are not."""
+    with open(name, "xb", opener=lambda path, flags: os.open(path, flags, permissions)) as file:
+        if exactly:
+            os.fchmod(file.fileno(), permissions)
+        file.write(content)

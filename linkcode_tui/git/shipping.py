@@ -1,55 +1,17 @@
-"""Committing and pushing, as the user would. Everything here blocks."""
+"""Pushing a branch, and what a pull request from it would bring. Everything here blocks."""
 
-import os
 import re
-from collections.abc import Mapping, Sequence
 
-from linkcode_tui.git.checkout import Checkout
-from linkcode_tui.git.diffing import (
-    Change,
-    Entry,
-    changes_between,
-    empty_tree,
-    published,
-    set_entries,
-)
-from linkcode_tui.git.program import GitFailed, ask, commit_of, git, terminated
+from linkcode_tui.git.diffing import published
+from linkcode_tui.git.program import ask, commit_of
+from linkcode_tui.git.user import User
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import plural
 
 MOST_SUBJECTS = 100
 
 
-def commit(
-    checkout: Checkout, changes: Sequence[Change], message: str, user: Mapping[str, str]
-) -> str:
-    """Exactly these changes, whatever else is staged. Returns the commit's short id."""
-    top, head = checkout.top, checkout.status().head
-    if ask(top, "ls-files", "--unmerged"):
-        raise LinkCodeError("There are conflicts.", "Resolve them, and git add those files.")
-    entries: dict[bytes, Entry | None] = {change.old_path: None for change in changes}
-    entries |= {change.path: change.new for change in changes}
-    with checkout.copy_of_index() as index:
-        git(top, "read-tree", *(["--reset", head] if head else ["--empty"]), index=index)
-        set_entries(top, index, entries)
-        try:
-            git(top, "commit", "--quiet", f"--message={message}", index=index, as_user=user)
-        except GitFailed as error:
-            raise LinkCodeError(error.message, "\nNothing was committed.") from error
-    made = changes_between(top, head or empty_tree(top), "HEAD")  # a hook may have added to it
-    paths = terminated([b":(literal)" + path for path in {*entries, *(it.path for it in made)}])
-    try:
-        git(top, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=paths)
-    except GitFailed as error:
-        raise LinkCodeError(f"It is committed, but {error.message}", "Run git reset.") from error
-    return ask(top, "rev-parse", "--short", "HEAD") or ""
-
-
-def is_merging(checkout: Checkout) -> bool:
-    return os.path.exists(os.path.join(checkout.git_folder, "MERGE_HEAD"))
-
-
-def push(top: str, user: Mapping[str, str]) -> tuple[str, str]:
+def push(top: str, user: User) -> tuple[str, str]:
     """To a branch of the same name, never forced. Returns the remote and the branch."""
     if not (branch := ask(top, "branch", "--show-current")):
         raise LinkCodeError("The head is detached.", "Make a branch with git switch -c NAME.")
@@ -60,7 +22,7 @@ def push(top: str, user: Mapping[str, str]) -> tuple[str, str]:
         raise LinkCodeError("The repository has no remote.", "Add one with git remote add.")
     tracking = [] if ask(top, "config", keys[-1]) else ["--set-upstream"]
     refspec = f"refs/heads/{branch}:refs/heads/{branch}"
-    git(top, "push", "--quiet", *tracking, "--", remote, refspec, as_user=user)
+    user.git(top, "push", "--quiet", *tracking, "--", remote, refspec)
     return remote, branch
 
 

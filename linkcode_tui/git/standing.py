@@ -24,14 +24,16 @@ def standing_of(checkout: Checkout, base: str | None) -> tuple[str | None, Stand
 
 def folders_to_watch(checkout: Checkout) -> list[str]:
     """The shallowest that git does not ignore, and those in which it keeps branches."""
-    listing = ask(checkout.top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    scope, location = checkout.scope, checkout.location
+    untracked = ["--others", "--exclude-standard"] if scope.lists_untracked else []
+    listing = ask(checkout.top, "ls-files", "-z", "--cached", *untracked, *scope.pathspecs)
     folders = {""}
     for folder in {path.rpartition("/")[0] for path in (listing or "").split("\0")}:
         while folder not in folders:
             folders.add(folder)
             folder = folder.rpartition("/")[0]
     shallowest = sorted(folders, key=lambda folder: folder.count("/") + bool(folder))[:MOST_WATCHED]
-    refs = (Path(checkout.repository, "refs", kind) for kind in ("heads", "remotes"))
-    own = [checkout.git_folder, *(found for top in refs for found, _, _ in os.walk(top))]
+    refs = (Path(location.repository, "refs", kind) for kind in ("heads", "remotes"))
+    own = [location.git_folder, *(found for top in refs for found, _, _ in os.walk(top))]
     paths = [*own, *(os.path.join(checkout.top, folder) for folder in shallowest)]
     return [path for path in paths if path.isprintable() and os.path.isdir(path)]

@@ -6,11 +6,15 @@ import itertools
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from linkcode_tui.git.checkout import locate
-from linkcode_tui.git.program import GitFailed, ask, commit_of, fields, git, name_of
+from linkcode_tui.git.checkout import stamp_of
+from linkcode_tui.git.hooks import hook_named
+from linkcode_tui.git.location import NoRepository, repository_of, top_of
+from linkcode_tui.git.program import GitFailed, ask, commit_of, fields, git
+from linkcode_tui.git.user import User
+from linkcode_tui.model.checkpoints import name_of
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import plural
 from linkcode_tui.model.worktrees import Worktree, names_for
@@ -29,8 +33,10 @@ def branches(directory: str) -> list[str]:
 def usable_base(directory: str, wanted: str | None) -> str:
     """By default the current branch, or the commit of a detached head."""
     hint = "or work in the current checkout."
-    if not ask(directory, "rev-parse", "--show-toplevel"):
-        raise LinkCodeError(f"{directory} is not in a git repository.", f"Run git init, {hint}")
+    try:
+        repository_of(directory)
+    except NoRepository as error:
+        raise NoRepository(error.message, f"{error.hint.rstrip('.')}, {hint}") from None
     if (commit := commit_of(directory, wanted or "HEAD")) is None:
         if wanted:
             raise LinkCodeError(f"There is no branch named {wanted}.", "Choose another base.")
@@ -41,22 +47,41 @@ def usable_base(directory: str, wanted: str | None) -> str:
 
 
 def planned(workspace: str, folder: Path, task: str, prefix: str, base: str | None) -> Worktree:
-    """With a name that no branch, here or on a remote, and no folder has."""
+    """With a name that no branch, here or on a remote, and no folder had. The folder is made."""
     base, known = usable_base(workspace, base), [name.lower() for name in branches(workspace)]
-    place = folder.resolve() / Path(ask(workspace, "rev-parse", "--show-toplevel") or "").name
+    place = folder.resolve() / Path(top_of(workspace)).name
 
     def is_free(name: str) -> bool:
         branch = f"/{prefix}{name}/".lower()
-        return not any(branch in f"/{it}/" for it in known) and not os.path.lexists(place / name)
+        if any(branch in f"/{it}/" for it in known):
+            return False
+        try:
+            (place / name).mkdir(parents=True)  # repositories of one name share the place
+        except FileExistsError:
+            return False
+        return True
 
     name = next(filter(is_free, names_for(task)))
     return Worktree(path=str(place / name), workspace=workspace, branch=prefix + name, base=base)
 
 
-def add(worktree: Worktree, variables: Mapping[str, str]) -> None:
+def add(worktree: Worktree, user: User) -> None:
+    """Still empty. Filling it and its hook can be slow, and need not hold up the next one."""
     commit = commit_of(worktree.workspace, worktree.base) or "HEAD"
-    arguments = "--quiet", "-b", worktree.branch, worktree.path, commit
-    git(worktree.workspace, "worktree", "add", *arguments, as_user=variables)
+    arguments = "--quiet", "--no-checkout", "-b", worktree.branch, worktree.path, commit
+    user.git(worktree.workspace, "worktree", "add", *arguments)
+
+
+def fill(worktree: Worktree, user: User) -> None:
+    user.git(worktree.path, "reset", "--quiet", "--hard", "--no-recurse-submodules")
+
+
+def run_checkout_hook(worktree: Worktree, user: User) -> None:
+    """As `git worktree add` would: the workspace's hook, told that there was no earlier HEAD."""
+    workspace = worktree.workspace
+    if hook := hook_named("post-checkout", top_of(workspace), repository_of(workspace)):
+        head = commit_of(worktree.path, "HEAD") or ""
+        user.run_hook(worktree.path, hook, "0" * len(head), head, "1")
 
 
 def directory_in(worktree: Worktree) -> str:
@@ -81,7 +106,7 @@ def copy_in(worktree: Worktree, directory: str, patterns: Iterable[str]) -> tupl
 
 
 def lacks_submodules(directory: str) -> bool:
-    top = ask(directory, "rev-parse", "--show-toplevel") or directory
+    top = top_of(directory)
     has_some = os.path.exists(Path(top, ".gitmodules"))
     return has_some and "\n-" in f"\n{ask(top, 'submodule', 'status')}"
 
@@ -126,7 +151,7 @@ def _lost_commits(worktree: Worktree) -> Iterator[str]:
 
 def _lost_files(worktree: Worktree) -> Iterator[str]:
     path = worktree.path
-    original = ask(worktree.workspace, "rev-parse", "--show-toplevel") or worktree.workspace
+    original = top_of(worktree.workspace)
     listing = "status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching"
     entries = fields(git(path, "--no-optional-locks", *listing, "--ignore-submodules=none"))
     for entry in entries:
@@ -153,22 +178,60 @@ def _has_twin(ours: Path, theirs: Path) -> bool:
     return theirs.is_file() and filecmp.cmp(ours, theirs, shallow=False)
 
 
-def remove(worktree: Worktree, *, keep_branch: bool) -> str:
+def changed_since(worktree: Worktree, moment: float) -> str | None:
+    """A file that was written after the user saw what would be lost."""
+    for folder, _, names in os.walk(worktree.path):
+        for file in (os.path.join(folder, name) for name in names):
+            if (found := stamp_of(file)) and found.changed_ns / 1e9 > moment:
+                return name_of(os.fsencode(os.path.relpath(file, worktree.path)))
+    return None
+
+
+def repository_for(worktree: Worktree) -> str | None:
+    """None if neither it nor its workspace leads to one any more."""
+    for place in (worktree.path, worktree.workspace):
+        with contextlib.suppress(LinkCodeError):
+            if place == worktree.workspace or os.path.lexists(Path(place, ".git")):
+                return repository_of(place)
+    return None
+
+
+def _moved_to(worktree: Worktree, repository: str) -> str | None:
+    listing = (ask(repository, "worktree", "list", "--porcelain") or "").split("\n\n")
+    places = {
+        rows[0].removeprefix("worktree "): rows for rows in map(str.splitlines, listing) if rows
+    }
+    if worktree.path in places:
+        return None
+    found = [it for it, rows in places.items() if f"branch refs/heads/{worktree.branch}" in rows]
+    record = Path(repository, "worktrees", Path(worktree.path).name, "gitdir")
+    if not found and record.is_file():  # it is on another branch now
+        return os.path.dirname(os.fsdecode(record.read_bytes().strip()))
+    return next(iter(found), None)
+
+
+def remove(worktree: Worktree, repository: str | None, *, keep_branch: bool) -> str:
     """Its branch goes too, unless it has commits that no other has. Returns what was done."""
-    shared, branch = (locate(worktree.path) or locate(worktree.workspace)), worktree.branch
-    if shared is None:  # the repository is gone
-        shutil.rmtree(worktree.path, ignore_errors=True)
-    workspace = shared[-1] if shared else "/"
+    branch, was_there = worktree.branch, os.path.lexists(worktree.path)
+    if repository is None:
+        if was_there:
+            shutil.rmtree(worktree.path)
+        return f"Removed the folder of {branch}. Its repository was not found."
+    if not was_there and (place := _moved_to(worktree, repository)):
+        return f"The worktree of {branch} is now at {name_of(os.fsencode(place))}, and stays there."
     try:
-        git(workspace, "worktree", "remove", "--force", worktree.path, timeout=600)
-    except GitFailed:
-        if os.path.lexists(worktree.path):
+        git(repository, "worktree", "remove", "--force", worktree.path, timeout=600)
+    except GitFailed as error:
+        if was_there or "is not a working tree" not in error.message:
             raise
+    done = "Removed the worktree" if was_there else "Removed git's record of the missing worktree"
     if keep_branch:
-        return f"Removed the worktree. {branch} stays, as the base of another."
+        return f"{done}. {branch} stays, as the base of another."
     elsewhere = _not_on_other_refs(branch)
-    own = int(ask(workspace, "rev-list", "--count", f"refs/heads/{branch}", *elsewhere) or 0)
+    own = int(ask(repository, "rev-list", "--count", f"refs/heads/{branch}", *elsewhere) or 0)
     if own:
-        return f"Removed the worktree. {branch} stays, with {plural(own, 'commit')}."
-    ask(workspace, "branch", "--delete", "--force", branch)
-    return f"Removed the worktree of {branch}."
+        return f"{done}. {branch} stays, with {plural(own, 'commit')}."
+    ask(repository, "branch", "--delete", "--force", branch)
+    if commit_of(repository, f"refs/heads/{branch}"):
+        return f"{done}. {branch} stays, since it is checked out elsewhere."
+    return f"{done} of {branch}."

@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from linkcode_tui.model.base import Value
+from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import one_line, plural
 
 Scope = Literal["thread", "uncommitted"] | int
 """A number stands for the turn that began with the item at that index."""
 
-UNSURE = "These changed during its turns, but perhaps not only by the agent."
+UNSURE = "These hold changes that may not all be this thread's."
 TOO_LARGE = "Its changes are over 8 MB. Read them with git diff."
+
+
+class Cancelled(LinkCodeError):
+    """The user ended a commit, push or rewind that was under way."""
 
 
 class ChangedFile(Value):
@@ -41,7 +46,7 @@ class ChangedFile(Value):
 class Changeset(Value):
     files: tuple[ChangedFile, ...] = ()
     left_out: tuple[str, ...] = ()
-    """Untracked files that are too large or too many, and nested repositories."""
+    """Files that are ignored, too large or too many, and nested repositories."""
 
 
 class Turn(Value):
@@ -65,11 +70,18 @@ class CommitPlan(Value):
     others: int
     """Uncommitted files that it leaves alone."""
     left_out: tuple[str, ...]
+    versions: dict[str, str] = {}
+    """Identifies each file's change, so that no other is committed."""
+
+    @property
+    def told_others(self) -> str:
+        others = plural(self.others, "file")
+        return f"It leaves out {others} whose changes are not this thread's." if self.others else ""
 
 
 def told_left_out(paths: Sequence[str]) -> str:
     names = one_line(", ".join(paths), 120)
-    return f"Left out, as too large or inside another repository: {names}" if names else ""
+    return f"Left out, as ignored, too large or inside another repository: {names}" if names else ""
 
 
 class Standing(Value):

@@ -30,6 +30,7 @@ class Leftover(Value):
     losses: tuple[str, ...] = ()
     threads: dict[str, str] = {}
     """The titles of those that use it, by id."""
+    inspected_at: float = 0
 
     @property
     def is_spare(self) -> bool:

@@ -29,7 +29,9 @@ async def fork(manager: Manager, original: Session, variables: Variables) -> Ses
         session = _fork_conversation(manager, original.thread)
         try:
             await original.state.checkpoints.taken()
-            await session.state.checkpoints.inherit(original.state.checkpoints.steps)
+            await session.state.checkpoints.inherit(
+                original.state.checkpoints.steps, original.thread.id
+            )
             await _copy_history(manager, session, variables)
         except DirectoryGone:
             pass  # The original cannot go on there either.

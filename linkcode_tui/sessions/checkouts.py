@@ -3,38 +3,76 @@
 from __future__ import annotations
 
 import asyncio
-import os
+import contextlib
 import shutil
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
-from linkcode_tui.git.checkout import Checkout, locate
-from linkcode_tui.model.errors import DirectoryGone, LinkCodeError
+from linkcode_tui.git.archive import Archive
+from linkcode_tui.git.checkout import Checkout, Scope, require_no_operation
+from linkcode_tui.git.files import Files
+from linkcode_tui.git.location import Location, locate
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.store.paths import Paths
 
 if TYPE_CHECKING:
     from linkcode_tui.sessions.checkpoints import Checkpoints
 
 
 class Checkouts:
-    def __init__(self, scratch: Path) -> None:
-        shutil.rmtree(scratch, ignore_errors=True)
-        self._scratch = scratch
-        self._known: dict[tuple[str, ...], Checkout] = {}
+    def __init__(self, paths: Paths) -> None:
+        self.archive = Archive(paths.checkpoints)
+        self._data = paths.data.resolve()
+        self._scratch = paths.scratch
+        self._known: dict[tuple[Location, Scope], Files] = {}
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.too_slow: set[str] = set()
         self.writers: WeakSet[Checkpoints] = WeakSet()
         """Of every thread that has begun a turn."""
+        self.moved_over: Callable[[str], Awaitable[object]]
+        """Waits until a thread's checkpoints of the earlier format can be used."""
+        self.clear_scratch()
 
-    async def find(self, directory: str) -> Checkout | None:
-        match await asyncio.to_thread(locate, directory):
-            case [top, own, shared]:
-                fresh = Checkout(top, own, shared, self._scratch)
-                return self._known.setdefault((top, own, shared), fresh)
-        return None
+    def clear_scratch(self) -> None:
+        """Unless a turn that was cut off still needs the files that were read at its start."""
+        if not self.archive.has_baselines:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    async def files_in(self, directory: str) -> Files:
+        """Raises with git's reason if the directory is in no checkout."""
+        location = await asyncio.to_thread(locate, directory)
+        place = location, Scope.of(location.top, directory, self._data)
+        if place not in self._known:
+            self._known[place] = Files(Checkout(*place, self._scratch))
+        return self._known[place]
 
     async def require(self, directory: str) -> Checkout:
-        if checkout := await self.find(directory):
-            return checkout
-        if not os.path.isdir(directory):
-            raise DirectoryGone(f"The directory {directory} does not exist.", "Restore it.")
-        raise LinkCodeError(f"{directory} is not in a git repository.", "Run git init there.")
+        return (await self.files_in(directory)).checkout
+
+    async def find(self, directory: str) -> Checkout | None:
+        try:
+            return await self.require(directory)
+        except LinkCodeError:
+            return None
+
+    @contextlib.asynccontextmanager
+    async def changing(self, location: Location) -> AsyncIterator[None]:
+        """The one way to change a checkout's HEAD or files: in turn, and never amid a merge.
+
+        Plan inside it, or check there that a plan still holds. Agents' turns do not wait for it.
+        """
+        async with self._turns[location.top]:
+            await asyncio.to_thread(require_no_operation, location)
+            yield
+
+    def changing_worktrees(self, repository: str) -> asyncio.Lock:
+        """For the moment in which one is added or removed. No slow hook may run inside it."""
+        return self._turns[repository]
+
+    async def forget_files(self, tops: set[str]) -> None:
+        """Let go of the copies of these checkouts' files that no running turn needs."""
+        for files in [it for it in self._known.values() if it.checkout.top in tops]:
+            await asyncio.to_thread(files.tidy)
+            await asyncio.to_thread(files.checkout.forget_snapshots)

@@ -1,23 +1,24 @@
-"""Snapshots around one thread's turns, and which of the changes between them are its own."""
+"""Checkpoints around one thread's turns, and which of the changes between them are its own."""
 
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import logging
+import os
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from linkcode_tui.git.checkout import Checkout, Snapshot, drop_snapshots
-from linkcode_tui.git.diffing import SUBMODULE, Change, changes_between, diff_files
+from linkcode_tui.git.baseline import Baseline
+from linkcode_tui.git.checkout import path_from
+from linkcode_tui.git.files import ALL_READ, Files
+from linkcode_tui.git.location import NoRepository
 from linkcode_tui.git.program import GitTooSlow
-from linkcode_tui.model.authorship import Claims, attribute, claims_of
-from linkcode_tui.model.checkpoints import Step
+from linkcode_tui.model.authorship import Claims, attribute, claimed_as, claims_of
+from linkcode_tui.model.checkpoints import FileChange, Step, changes_by_path
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import ToolCall
-from linkcode_tui.model.review import ChangedFile
 from linkcode_tui.sessions.checkouts import Checkouts
 from linkcode_tui.sessions.overlaps import note_changed_files
 from linkcode_tui.sessions.records import Records
@@ -28,133 +29,189 @@ if TYPE_CHECKING:
 
 # Another thread's turns that can have ended during one of ours.
 NEIGHBOURING_STEPS = 50
+NO_CHECKPOINT = "no checkpoint holds it"
 
 log = logging.getLogger(__name__)
 
 
 class Checkpoints:
+    """A step is open from the start of a turn to its end, and while background work follows it."""
+
     def __init__(self, state: ThreadState, records: Records, checkouts: Checkouts) -> None:
         self._state = state
+        self._thread_id = state.thread.id
         self._records = records
         self._checkouts = checkouts
+        self._archive = checkouts.archive
         self._tasks = Tasks()
         self._last_job: asyncio.Task[None] | None = None
-        self._has_warned = False
+        self._baseline: Baseline | None = None
+        self._last_warning = ""
+        self._saved_at = 0.0
+        self._created: set[str] = set()
+        """Files that this turn has made where there is no checkpoint, as outside a repository."""
+        # If so at the start, the last host died with that step open.
+        self._is_in_background = state.thread.background_tasks > 0 and not state.thread.in_turn
+        self._background_since = state.thread.active_at
 
     @property
     def steps(self) -> list[Step]:
-        return self._records.database.steps(self._state.thread.id)
+        return self._records.database.steps(self._thread_id)
 
     def turn_began(self) -> None:
         self._checkouts.writers.add(self)
+        self._created.clear()
+        self._end_background_step()
         self._queue(partial(self._begin, self._state.thread.turn_first_item))
 
     def turn_ended(self) -> None:
         self._queue(partial(self._end, self._calls()))
+        if any(not task.is_users for task in self._state.recorder.running):
+            self._is_in_background, self._background_since = True, time.time()
+            self._queue(partial(self._begin, self._state.thread.turn_first_item))
 
-    async def inherit(self, steps: Sequence[Step]) -> None:
+    async def inherit(self, steps: Sequence[Step], thread_id: str) -> None:
         """From the thread that this one is a fork of."""
         if steps and (checkout := await self._checkouts.find(self._state.thread.directory)):
-            steps = [step for step in steps if step.checkout == checkout.top]
-            await self._save(checkout, *steps)
+            await asyncio.to_thread(self._archive.share, thread_id, self._thread_id)
+            ended = (step for step in steps if step.checkout == checkout.top and step.ended_at)
+            await self._save(await self._checkouts.files_in(self._state.thread.directory), *ended)
 
     async def taken(self) -> None:
-        """Wait for the snapshots that are due."""
+        """Wait for the checkpoints that are due."""
+        if not self._state.thread.background_tasks:
+            self._end_background_step()
+        await self._checkouts.moved_over(self._thread_id)
         while self._last_job and not self._last_job.done():
             await asyncio.wait([self._last_job])
 
-    async def steps_so_far(self, checkout: Checkout, now: Snapshot) -> list[Step]:
-        """With a running turn's as it stands."""
-        steps = [step for step in self.steps if step.checkout == checkout.top]
-        if steps and steps[-1].after is None and self._state.in_turn:
-            steps[-1] = await self._finished(checkout, steps[-1], self._calls(), now)
+    async def hold(self, file: str) -> str | None:
+        """Get ready for an edit to this file. Returns why rewind could not undo it, if so."""
+        await self.taken()
+        if (baseline := self._baseline) is None:
+            if not os.path.lexists(file):
+                self._created.add(file)
+            return None if file in self._created else NO_CHECKPOINT
+        return await asyncio.to_thread(baseline.hold, path_from(baseline.files.checkout.top, file))
+
+    async def steps_so_far(self, top: str) -> list[Step]:
+        """With an open one as it stands."""
+        await self.taken()
+        steps = [step for step in self.steps if step.checkout == top]
+        if steps and steps[-1].ended_at is None and (baseline := self._baseline):
+            try:
+                changes = await self._changes(baseline, steps[-1], self._calls())
+            except (LinkCodeError, OSError):
+                if self._baseline is baseline:
+                    raise
+            if self._baseline is not baseline:  # the turn ended meanwhile
+                return await self.steps_so_far(top)
+            steps[-1] = steps[-1].but(files=tuple(changes))
         return steps
 
-    async def record_rewind(self, checkout: Checkout, before: Snapshot, after: str) -> int:
+    async def record_rewind(self, files: Files, changes: Sequence[FileChange]) -> int:
         """Before any file is touched, so that even a rewind that fails halfway can be undone."""
-        changes = await asyncio.to_thread(changes_between, checkout.top, before.tree, after)
-        own = tuple(change.name for change in changes)
-        step = self._new_step(checkout, before).but(
-            kind="rewind", after=after, own=own, left_out=()
-        )
-        await self._save(checkout, step.but(ended_at=step.started_at))
+        self._checkouts.writers.add(self)
+        step = self._new_step(files).but(kind="rewind", files=tuple(changes), ended_at=time.time())
+        await self._save(files, step)
         return step.number
 
     def mark_rewound(self, numbers: Collection[int], *, is_rewound: bool) -> None:
         for step in self.steps:
             if step.number in numbers:
-                changed = step.but(is_rewound=is_rewound)
-                self._records.database.save_step(self._state.thread.id, changed)
+                self._records.database.save_step(self._thread_id, step.but(is_rewound=is_rewound))
 
     async def drop(self) -> None:
-        thread = self._state.thread
-        for place in {thread.repository, *(step.checkout for step in self.steps)}:
-            with contextlib.suppress(LinkCodeError):  # it may be gone
-                if place:
-                    await asyncio.to_thread(drop_snapshots, place, thread.id)
+        await self.taken()
+        await asyncio.to_thread(self._archive.drop, self._thread_id)
+        await self._checkouts.forget_files({step.checkout for step in self.steps})
+
+    def _end_background_step(self) -> None:
+        if self._is_in_background:
+            self._queue(partial(self._end, self._calls()))
+            self._is_in_background = False
 
     def _queue(self, job: Callable[[], Awaitable[None]]) -> None:
         async def in_order(earlier: asyncio.Task[None] | None) -> None:
             if earlier:
                 await asyncio.wait([earlier])
             try:
+                await self._checkouts.moved_over(self._thread_id)
                 await job()
+            except NoRepository:
+                pass
             except (LinkCodeError, OSError) as error:
                 log.warning("No checkpoint in %s: %s", self._state.thread.directory, error)
                 if isinstance(error, GitTooSlow):
                     self._checkouts.too_slow.add(self._state.thread.directory)
-                if not self._has_warned and not self._records.storage_error:  # which is told
-                    self._has_warned = True
+                if str(error) != self._last_warning and not self._records.storage_error:
+                    self._last_warning = str(error)
                     self._state.add_notice("This turn has no checkpoint.", str(error))
 
         self._last_job = self._tasks.start(in_order(self._last_job))
 
     def _latest(self) -> Step | None:
-        return next(iter(self._records.database.steps(self._state.thread.id, 1)), None)
+        return next(iter(self._records.database.steps(self._thread_id, 1)), None)
 
-    def _new_step(self, checkout: Checkout, before: Snapshot) -> Step:
+    def _new_step(self, files: Files) -> Step:
         return Step(
             number=latest.number + 1 if (latest := self._latest()) else 0,
             started_at=time.time(),
-            checkout=checkout.top,
-            before=before.tree,
-            left_out=before.left_out,
-            private=before.private,
+            checkout=files.checkout.top,
         )
 
     async def _begin(self, position: int) -> None:
         directory = self._state.thread.directory
         if directory in self._checkouts.too_slow:
-            return
-        if checkout := await self._checkouts.find(directory):
-            now = await asyncio.to_thread(checkout.snapshot)
-            await self._save(checkout, self._new_step(checkout, now).but(position=position))
+            raise GitTooSlow(f"git status is too slow in {directory}.")
+        files = await self._checkouts.files_in(directory)
+        step = self._new_step(files).but(position=position)
+        below_top = path_from(files.checkout.top, directory)
+        own = changes_by_path(self.steps) if below_top else {}
+        folder = self._archive.baseline_folder(self._thread_id)
+        take = partial(Baseline.take, files, self._thread_id, folder, below_top, own)
+        self._baseline = await asyncio.to_thread(take)
+        await self._save(files, step)
 
     async def _end(self, calls: list[ToolCall]) -> None:
-        if (step := self._latest()) is None or step.after is not None:
-            return
-        if checkout := await self._checkouts.find(step.checkout):
-            now = await asyncio.to_thread(checkout.snapshot)
-            step = await self._finished(checkout, step, calls, now)
-            # After a crash this snapshot is late, perhaps by days of the user's own work.
-            is_late = self not in self._checkouts.writers
-            await self._save(checkout, step.but(mixed=step.own) if is_late else step)
+        baseline, self._baseline = self._baseline, None
+        try:
+            if (step := self._latest()) is None or step.ended_at is not None:
+                return
+            # After a crash this is late, perhaps by days of the user's own work.
+            is_late = baseline is None
+            if baseline := baseline or await self._load_baseline():
+                changes = await self._changes(baseline, step, calls)
+                if is_late:
+                    changes = [_doubted(change) for change in changes]
+                await asyncio.to_thread(self._archive.add, self._thread_id, baseline.files, changes)
+                await self._save(
+                    baseline.files, step.but(files=tuple(changes), ended_at=time.time())
+                )
+        finally:
+            if baseline:
+                await asyncio.to_thread(baseline.release)
 
-    async def _save(self, checkout: Checkout, *steps: Step) -> None:
-        thread, latest = self._state.thread, self._latest()
-        trees = {tree for step in steps for tree in (step.before, step.after) if tree}
-        trees -= {latest.before, latest.after} if latest else set()
-        await asyncio.to_thread(checkout.keep, thread.id, trees)
+    async def _load_baseline(self) -> Baseline | None:
+        files = await self._checkouts.files_in(self._state.thread.directory)
+        folder = self._archive.baseline_folder(self._thread_id)
+        return await asyncio.to_thread(Baseline.load, files, self._thread_id, folder)
+
+    async def _save(self, files: Files, *steps: Step) -> None:
         for step in steps:
-            self._records.database.save_step(thread.id, step)
-        self._state.update(repository=checkout.repository)
-        if any(step.touched for step in steps):
-            await note_changed_files(self._records, thread, self.steps)
+            self._records.database.save_step(self._thread_id, step)
+        self._saved_at = time.time()
+        self._state.update(repository=files.checkout.location.repository)
+        if any(step.files for step in steps):
+            await note_changed_files(self._records, self._state.thread, self.steps, files.objects)
 
     def _calls(self) -> list[ToolCall]:
-        """The latest turn's, with those of its subagents."""
+        """Those of the open step, with its subagents'."""
         state, since = self._state, self._state.thread.turn_started_at or 0
-        conversations = [(state.conversation, state.thread.turn_first_item)] + [
+        conversations = [(state.conversation, state.thread.turn_first_item)]
+        if self._is_in_background:
+            conversations, since = [], self._background_since
+        conversations += [
             (state.recorder.conversation(task.id), 0)
             for task in state.recorder.tasks.values()
             if (task.ended_at or since) >= since
@@ -162,52 +219,48 @@ class Checkpoints:
         items = (it for found, at in conversations for it in found.items(at, found.count).values())
         return [item for item in items if isinstance(item, ToolCall)]
 
+    def _claims(self, calls: list[ToolCall], top: str) -> Claims:
+        return claims_of(calls, self._state.thread.directory, top, os.path.realpath)
+
     def _claimed_since(self, top: str, moment: float) -> Iterator[str]:
-        thread = self._state.thread
-        if thread.active_at < moment and not thread.in_turn:
-            return
-        for step in self._records.database.steps(thread.id, NEIGHBOURING_STEPS):
+        for step in self._records.database.steps(self._thread_id, NEIGHBOURING_STEPS):
             if step.checkout == top and step.ended_at is None:
-                yield from claims_of(self._calls(), thread.directory, top).paths
+                yield from self._claims(self._calls(), top).paths
             elif step.checkout == top and (step.ended_at or 0) >= moment:
-                yield from step.own
+                yield from (it.name for it in step.files if it.authorship != "unsure")
 
-    async def _finished(
-        self, checkout: Checkout, step: Step, calls: list[ToolCall], now: Snapshot
-    ) -> Step:
-        top = checkout.top
-        changes = await asyncio.to_thread(changes_between, top, step.before, now.tree)
-        claims = claims_of(calls, self._state.thread.directory, top)
-        neighbours = [other for other in self._checkouts.writers if other is not self and changes]
+    async def _changes(
+        self, baseline: Baseline, step: Step, calls: list[ToolCall]
+    ) -> list[FileChange]:
+        top = step.checkout
+        claims = self._claims(calls, top)
+        claimed = claims.paths
+        edited, named = (_in_checkout(paths) for paths in (claims.edited, claims.named))
+        if not (changes := await asyncio.to_thread(baseline.changes, edited, named)):
+            return []
+        neighbours = [it for it in self._checkouts.writers if it._may_have_written(step, self)]
         others = {path for it in neighbours for path in it._claimed_since(top, step.started_at)}
-        own, unsure = attribute((change.name for change in changes), claims, others)
-        pure = await asyncio.to_thread(_accounted_for, top, changes, claims) if own else set()
-        changed = {*own, *unsure}
-        return step.but(
-            after=now.tree,
-            ended_at=time.time(),
-            own=tuple(own),
-            unsure=tuple(unsure),
-            mixed=tuple(path for path in own if path in others or path not in pure),
-            left_out=tuple(changed.intersection([*step.left_out, *now.left_out])),
-            private=tuple(changed.intersection(step.private)),
+
+        def attributed() -> list[FileChange]:
+            written = (it for it in changes if it.new and claimed_as(it.name, claimed))
+            blobs = [blob for change in written for blob in change.blobs]
+            return attribute(
+                changes, claims, others, baseline.files.objects.contents(blobs, ALL_READ)
+            )
+
+        return await asyncio.to_thread(attributed)
+
+    def _may_have_written(self, during: Step, asker: Checkpoints) -> bool:
+        is_recent = self._baseline is not None or self._saved_at >= during.started_at
+        return self is not asker and (
+            is_recent or bool(self._last_job and not self._last_job.done())
         )
 
 
-def _accounted_for(top: str, changes: list[Change], claims: Claims) -> set[str]:
-    """Files in which taking the change back can lose nobody else's lines."""
-    claimed = claims.paths
-    removed = {it.name: it.old for it in changes if it.new is None and it.name in claimed}
-    moved = {it.name for it in changes if it.old is None and it.new in removed.values()}
-    edited = [
-        ChangedFile(
-            path=it.name,
-            status="modified",
-            old_blob=it.old.blob if it.old else None,
-            new_blob=it.new.blob,
-        )
-        for it in changes
-        if it.name in claims.edited and it.new and SUBMODULE not in (*(it.old or ()), *it.new)
-    ]
-    diffs = diff_files(top, edited) if edited else ()
-    return {*removed, *moved, *(it.path for it in diffs if it and claims.account_for(it))}
+def _in_checkout(paths: Collection[str]) -> set[bytes]:
+    inside = (it for it in paths if not {".", "..", ".git"} & set(it.split("/")) and "\0" not in it)
+    return set(map(os.fsencode, inside))
+
+
+def _doubted(change: FileChange) -> FileChange:
+    return change if change.authorship == "unsure" else change.but(authorship="shared")

@@ -12,8 +12,10 @@ from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.sessions.checkouts import Checkouts
 from linkcode_tui.sessions.configuration import Configuration
+from linkcode_tui.sessions.git_jobs import GitJobs
 from linkcode_tui.sessions.launcher import Launcher
 from linkcode_tui.sessions.lifecycle import RESUME_HINT
+from linkcode_tui.sessions.old_checkpoints import OldCheckpoints
 from linkcode_tui.sessions.overlaps import Overlaps
 from linkcode_tui.sessions.records import Records
 from linkcode_tui.sessions.session import Session
@@ -32,9 +34,12 @@ class Manager:
         self.configuration = Configuration(paths, self.records)
         self.workspaces = Workspaces(self.records)
         self.launcher = Launcher(self.configuration, self.database, tag, tools_address)
-        self.checkouts = Checkouts(paths.scratch)
-        self.worktrees = Worktrees(self.records, self.configuration, self.launcher)
+        self.checkouts = Checkouts(paths)
+        self.old_checkpoints = OldCheckpoints(self.records, self.checkouts)
+        self.checkouts.moved_over = self.old_checkpoints.moved
+        self.worktrees = Worktrees(self.records, self.configuration, self.launcher, self.checkouts)
         self.records.observers.add(Overlaps(self.records, self.change))
+        self.git_jobs = GitJobs(self.records.overview_changed)
         self.is_closed = False
         self._announcement: str | None = None
         self._sessions: dict[str, Session] = {}
@@ -141,7 +146,7 @@ class Manager:
         session = self.session(thread_id)
         await session.stop()
         if session.thread.wants_worktree and not session.thread.is_draft:
-            await self.worktrees.made()
+            await self.worktrees.made(thread_id)
         await session.state.checkpoints.drop()
         while session.thread.status != "stopped":  # another client resumed it meanwhile
             await session.stop()
@@ -150,10 +155,12 @@ class Manager:
             del self._sessions[thread_id]
 
     async def shut_down(self) -> None:
+        await self.git_jobs.cancel()
         await asyncio.gather(*(session.stop() for session in self.live_sessions))
         await self.worktrees.made()
         await asyncio.gather(*(it.state.checkpoints.taken() for it in self._sessions.values()))
         self.records.try_to_save()
         self.is_closed = True
+        await asyncio.to_thread(self.checkouts.clear_scratch)
         self.launcher.close()
         self.database.close()

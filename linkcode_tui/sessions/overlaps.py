@@ -5,8 +5,9 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from linkcode_tui.git.diffing import changes_between, fork_point
-from linkcode_tui.model.checkpoints import Step
+from linkcode_tui.git.diffing import fork_point
+from linkcode_tui.git.objects import Objects
+from linkcode_tui.model.checkpoints import Step, changes_by_path
 from linkcode_tui.model.review import Overlap
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.sessions.records import Observer, Records
@@ -15,16 +16,17 @@ NAMED_FILES = 10
 NAMED_THREADS = 10
 
 
-async def note_changed_files(records: Records, thread: Thread, steps: Sequence[Step]) -> None:
+async def note_changed_files(
+    records: Records, thread: Thread, steps: Sequence[Step], objects: Objects
+) -> None:
     """Those that it touched, unless they are as they were, or as they are in its base."""
-    last, thread_id = steps[-1], thread.id
-    steps = [step for step in steps if step.checkout == last.checkout]
-    touched, start = {path for step in steps for path in step.touched}, steps[0].before
-    if thread.worktree:
-        fork = await asyncio.to_thread(fork_point, last.checkout, thread.worktree.base)
-        start = fork or start
-    net = await asyncio.to_thread(changes_between, last.checkout, start, last.after or last.before)
-    files = [change.name for change in net if change.name in touched]
+    top, thread_id = objects.location.top, thread.id
+    history = changes_by_path([step for step in steps if step.checkout == top])
+    start = {path: changes[0].old for path, changes in history.items()}
+    if thread.worktree and (fork := await asyncio.to_thread(fork_point, top, thread.worktree.base)):
+        start = dict.fromkeys(history) | await asyncio.to_thread(objects.entries_in, fork, history)
+    latest = (changes[-1] for changes in history.values())
+    files = sorted(it.name for it in latest if it.is_known and it.new != start[it.path])
     records.database.save_note("changed", thread_id, json.dumps(files))
     for observer in records.observers:
         observer.files_changed(thread_id)

@@ -1,25 +1,62 @@
 """Taking a thread's files and conversation back to before a message, and forward again."""
 
 import asyncio
+import contextlib
 import hashlib
 import itertools
+import sys
 import time
-from typing import Any
+from collections.abc import AsyncIterator
+from functools import partial
+from typing import Any, NamedTuple
 
 from linkcode_tui.agents.base import Variables
 from linkcode_tui.git import restoring
-from linkcode_tui.git.checkout import Checkout
-from linkcode_tui.git.diffing import changed_files
-from linkcode_tui.model.checkpoints import Step
+from linkcode_tui.git.checkout import path_from, require_no_operation
+from linkcode_tui.git.diffing import files_between
+from linkcode_tui.git.program import commit_of
+from linkcode_tui.model.checkpoints import FileChange, Step
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.review import ChangedFile
 from linkcode_tui.model.rewinding import Files, RewindPreview, Rewound, place_in_history
 from linkcode_tui.model.tasks import conversation_id
 from linkcode_tui.sessions.manager import Manager
+from linkcode_tui.sessions.review import Review
+from linkcode_tui.wire.tasks import to_its_end
 
 _OF_THE_CONVERSATION = {
     *("history_id", "forked_from", "forked_at", "synced_at", "synced_offset"),
     *("turn_first_item", "read_items", "error", "interrupted"),
 }
+
+
+class _Restoration(NamedTuple):
+    review: Review
+    plan: restoring.Plan
+    changes: list[FileChange]
+    """Those of the plan that the user chose."""
+
+
+def _token_of(review: Review, plan: restoring.Plan) -> str:
+    head = commit_of(review.checkout.top, "HEAD")
+    return hashlib.sha256(repr((head, plan.sure, plan.unsure)).encode()).hexdigest()
+
+
+def _with_files(preview: RewindPreview, review: Review, steps: list[Step]) -> RewindPreview:
+    """Blocks."""
+
+    def described(changes: list[FileChange]) -> tuple[ChangedFile, ...]:
+        old, new = {it.path: it.old for it in changes}, {it.path: it.new for it in changes}
+        return tuple(files_between(review.objects, old, new))
+
+    require_no_operation(review.checkout.location)
+    plan = restoring.plan(review.files, review.objects, steps)
+    return preview.but(
+        files=described(plan.sure),
+        unsure=described(plan.unsure),
+        kept=plan.kept,
+        token=_token_of(review, plan),
+    )
 
 
 class Rewinder:
@@ -31,59 +68,86 @@ class Rewinder:
 
     async def preview(self, index: int) -> RewindPreview:
         await self._require_rest()
-        return (await self._preview(index))[0]
+        preview = RewindPreview(
+            prompt=self._prompts(index)[index],
+            items=self._state.conversation.count - index,
+            no_conversation=self._no_conversation(index),
+        )
+        try:
+            review = await Review.of(self._manager, self._state.thread.id)
+            steps = self._steps_from(index, review.checkout.top)
+            return await review.holding(partial(_with_files, preview, review, steps))
+        except LinkCodeError as error:
+            return preview.but(no_files=str(error))
 
     async def rewind(self, index: int, files: Files, conversation: bool, token: str) -> None:
-        async with self._session.in_order:
-            await self._require_rest()
+        """It can be cancelled until it begins to write."""
+        async with self._in_turn(changes_files=files != "none"):
             history = await self._history_before(index) if conversation else None
-            preview, plan = await self._preview(index)
-            rewound = Rewound()
+            changes = None
             if files != "none":
-                if plan is None:
-                    raise LinkCodeError(preview.no_files or "")
-                if token != preview.token:
-                    raise LinkCodeError("The files have changed since.", "Preview it again.")
-                rewound = await self._restore(plan, plan.whole if files == "all" else plan.sure)
-            if history is not None:
-                await self._cut(index, history, rewound)
-            self._manager.records.save()
+                review = await Review.of(self._manager, self._state.thread.id)
+                steps = self._steps_from(index, review.checkout.top)
+                changes = await review.holding(
+                    partial(self._kept_plan, review, steps, files, token)
+                )
+            await to_its_end(self._rewind(index, changes, history))
 
     async def undo(self) -> dict[str, str]:
         """Returns the files that had to stay as they are, and why."""
-        async with self._session.in_order:
+        if not (rewinds := self._state.thread.rewinds):
+            hint = "A rewind can be undone until the next message."
+            raise LinkCodeError("There is no rewind to undo.", hint)
+        async with self._in_turn(changes_files=rewinds[-1].step is not None):
+            if self._state.thread.rewinds != rewinds:
+                raise LinkCodeError("The thread has changed since.", "Look at it, and try again.")
+            return await to_its_end(self._undo(rewinds))
+
+    @contextlib.asynccontextmanager
+    async def _in_turn(self, *, changes_files: bool) -> AsyncIterator[None]:
+        """The checkout comes first, so that messages need not wait behind another's commit."""
+        async with contextlib.AsyncExitStack() as held:
+            if changes_files:
+                checkouts = self._manager.checkouts
+                checkout = await checkouts.require(self._state.thread.directory)
+                await held.enter_async_context(checkouts.changing(checkout.location))
+            await held.enter_async_context(self._session.in_order)
             await self._require_rest()
-            if not (rewinds := self._state.thread.rewinds):
-                hint = "A rewind can be undone until the next message."
-                raise LinkCodeError("There is no rewind to undo.", hint)
-            rewound, kept = rewinds[-1], dict[str, str]()
-            if steps := [it for it in self._state.checkpoints.steps if it.number == rewound.step]:
-                plan = await asyncio.to_thread(restoring.plan, await self._checkout(), steps)
-                await self._restore(plan, plan.whole)
-                kept = plan.kept
-            changes = {**rewound.fields, "rewinds": rewinds[:-1]}
-            if rewound.fields:
-                await self._session.stop()
-                conversation = self._state.conversation
-                since = conversation.items(
-                    rewound.start, conversation.count
-                )  # such as `!` commands
-                self._move(self._set_aside(len(rewinds)), self._state.thread.id, rewound, changes)
-                for item in since.values():
-                    conversation.put(item)
-                self._state.checkpoints.mark_rewound(rewound.turns, is_rewound=False)
-            self._state.update(**changes)
-            self._manager.records.save()
-            return kept
+            yield
+
+    async def _rewind(
+        self, index: int, changes: _Restoration | None, history: dict[str, Any] | None
+    ) -> None:
+        rewound = await self._restore(changes) if changes else Rewound()
+        if history is not None:
+            await self._cut(index, history, rewound)
+        self._manager.records.save(durably=True)
+
+    async def _undo(self, rewinds: tuple[Rewound, ...]) -> dict[str, str]:
+        rewound, kept = rewinds[-1], dict[str, str]()
+        if steps := [it for it in self._state.checkpoints.steps if it.number == rewound.step]:
+            review = await Review.of(self._manager, self._state.thread.id)
+            restoration = await review.holding(partial(self._kept_plan, review, steps, "all", None))
+            await self._restore(restoration)
+            kept = restoration.plan.kept
+        changes = {**rewound.fields, "rewinds": rewinds[:-1]}
+        if rewound.fields:
+            await self._session.stop()
+            conversation = self._state.conversation
+            added_since = conversation.items(rewound.start, conversation.count)
+            self._move(self._set_aside(len(rewinds)), self._state.thread.id, rewound, changes)
+            for item in added_since.values():
+                conversation.put(item)
+            self._state.checkpoints.mark_rewound(rewound.turns, is_rewound=False)
+        self._state.update(**changes)
+        self._manager.records.save(durably=True)
+        return kept
 
     async def _require_rest(self) -> None:
         if self._state.thread.at_work:
             raise LinkCodeError("The thread is at work.", "Wait, or interrupt it first.")
         await self._state.checkpoints.taken()
         self._manager.records.save()
-
-    async def _checkout(self) -> Checkout:
-        return await self._manager.checkouts.require(self._state.thread.directory)
 
     def _prompts(self, index: int) -> dict[int, str]:
         if index not in (prompts := dict(self._manager.database.prompts(self._state.thread.id))):
@@ -96,38 +160,36 @@ class Rewinder:
             return None
         return f"{info.label} cannot go back in a conversation."
 
-    def _steps_from(self, index: int, checkout: Checkout) -> list[Step]:
-        steps = (step for step in self._state.checkpoints.steps if step.checkout == checkout.top)
-        if later := list(itertools.dropwhile(lambda step: not step.is_turn_at(index), steps)):
-            return later
-        raise LinkCodeError("No checkpoint was taken before that message.")
+    def _steps_from(self, index: int, top: str) -> list[Step]:
+        steps = (step for step in self._state.checkpoints.steps if step.checkout == top)
+        later = list(itertools.dropwhile(lambda step: not step.is_turn_at(index), steps))
+        if not later or later[0].ended_at is None:
+            raise LinkCodeError("No checkpoint was taken before that message.")
+        return later
 
-    async def _preview(self, index: int) -> tuple[RewindPreview, restoring.Plan | None]:
-        preview = RewindPreview(
-            prompt=self._prompts(index)[index],
-            items=self._state.conversation.count - index,
-            no_conversation=self._no_conversation(index),
-        )
-        try:
-            checkout = await self._checkout()
-            steps = self._steps_from(index, checkout)
-            plan = await asyncio.to_thread(restoring.plan, checkout, steps)
-        except LinkCodeError as error:
-            return preview.but(no_files=error.message), None
-        sure, unsure = [
-            tuple(file for _, file in await asyncio.to_thread(changed_files, checkout.top, *trees))
-            for trees in ((plan.now.tree, plan.sure), (plan.sure, plan.whole))
-        ]
-        token = hashlib.sha256(repr((sure, unsure)).encode()).hexdigest()
-        return preview.but(files=sure, unsure=unsure, kept=plan.kept, token=token), plan
+    def _kept_plan(
+        self, review: Review, steps: list[Step], files: Files, token: str | None
+    ) -> _Restoration:
+        """With the bytes that it would replace safely stored. Blocks."""
+        plan = restoring.plan(review.files, review.objects, steps)
+        if token is not None and token != _token_of(review, plan):
+            raise LinkCodeError("The files or HEAD have changed since.", "Preview it again.")
+        changes = plan.sure + plan.unsure if files == "all" else plan.sure
+        archive = self._manager.checkouts.archive
+        archive.add(self._state.thread.id, review.files, changes, room=sys.maxsize)
+        return _Restoration(review, plan, changes)
 
-    async def _restore(self, plan: restoring.Plan, target: str) -> Rewound:
-        checkout = await self._checkout()
-        step = await self._state.checkpoints.record_rewind(checkout, plan.now, target)
-        rewound = Rewound(step=step)
+    async def _restore(self, restoration: _Restoration) -> Rewound:
+        review, plan, changes = restoration
+        rewound = Rewound(step=await self._state.checkpoints.record_rewind(review.files, changes))
         self._state.update(rewinds=(*self._state.thread.rewinds, rewound))
+        self._manager.records.save(durably=True)
+        checkout, directory = review.checkout, self._state.thread.directory
+        keep = path_from(checkout.top, directory)
         try:
-            await asyncio.to_thread(restoring.restore, checkout, plan, target)
+            await review.holding(
+                partial(restoring.restore, checkout, review.objects, plan, changes, keep)
+            )
         except (LinkCodeError, OSError) as error:
             hint = "Undo rewind brings back those that were."
             raise LinkCodeError(f"Not every file was restored: {error}", hint) from error
@@ -141,7 +203,7 @@ class Rewinder:
         fresh = {"history_id": None, "forked_from": None, "forked_at": None, "synced_offset": 0}
         if index == min(prompts) or (source := thread.history_id or thread.forked_from) is None:
             return fresh
-        history = self._manager.launcher.history(thread.agent, self._variables)
+        history = self._manager.launcher.history_of(thread, self._variables)
         marked = await history.prompts(source)
         if thread.forked_at:
             marked = list(itertools.takewhile(lambda it: it.mark != thread.forked_at, marked))

@@ -54,7 +54,7 @@ class Session:
         self.in_order = asyncio.Lock()
         self.titles = Titles(self.state)
         self._uploads = Uploads(configuration.paths.uploads)
-        self._edits = Edits(self.state)
+        self._edits = Edits(self.state, checkouts)
         self._intake = Intake()
         self._tasks = Tasks()
         self._idle_timer: asyncio.TimerHandle | None = None

@@ -1,48 +1,95 @@
 """Committing a thread's changes, and opening a pull request for them."""
 
 import asyncio
-from collections.abc import Collection
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 from linkcode_tui.agents.base import Variables
 from linkcode_tui.git import github, shipping
+from linkcode_tui.git.checkout import Snapshot, require_no_operation
+from linkcode_tui.git.committing import Commit, HeadMoved
+from linkcode_tui.git.diffing import Change
+from linkcode_tui.git.files import ALL_READ
 from linkcode_tui.git.repository import remote_project
+from linkcode_tui.git.user import User, as_user
+from linkcode_tui.model.authorship import is_partly_own, is_wholly_own
+from linkcode_tui.model.checkpoints import Entry, Step, changes_by_path
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.review import ChangedFile, CommitPlan, Turn, told_left_out
-from linkcode_tui.model.text import one_line, plural
+from linkcode_tui.model.text import exact_path, one_line, plural
 from linkcode_tui.model.threads import Thread
+from linkcode_tui.sessions.checkouts import Checkouts
 from linkcode_tui.sessions.review import MOST_LEFT_OUT, Review
 
 SUBJECT_LENGTH = 72
+# How often a commit is built again when someone else's has come first.
+TRIES = 4
 
 
-async def plan_commit(review: Review, turns: list[Turn], *, everything: bool) -> CommitPlan:
-    thread, left_out = review.session.thread, review.now.left_out[:MOST_LEFT_OUT]
-    uncommitted = [file for _, file in await review.changes("uncommitted")]
+async def plan_commit(
+    review: Review, turns: list[Turn], *, everything: bool, is_alone: bool
+) -> CommitPlan:
+    """A thread that `is_alone` in its worktree owns all that is there."""
+    thread = review.session.thread
     copied = thread.worktree.copied if thread.worktree else ()
-    files = [file for file in uncommitted if not _is_copy(file, copied)]
-    unsure: list[ChangedFile] = []
-    if not everything and not thread.worktree:
-        steps = await review.session.state.checkpoints.steps_so_far(review.checkout, review.now)
-        own = {path for step in steps if step.kind == "turn" for path in step.own}
-        maybe = {path for step in steps for path in step.unsure} - own
-        unsure = [file for file in files if file.path in maybe]
-        files = [file for file in files if file.path in own]
-    if not uncommitted:
-        raise LinkCodeError("There is nothing to commit.", told_left_out(left_out))
-    if not files and not unsure:
-        others = plural(len(uncommitted), "other file")
-        hint = f"To commit the {others}, review Uncommitted changes, or add --all."
-        raise LinkCodeError("This thread has no uncommitted changes.", "" if copied else hint)
-    # The title tells of the first piece of work, and later ones are told by their prompts.
-    subjects = [thread.title, *(turn.text for turn in turns[1:] if turn.files)]
-    is_used = thread.title in await asyncio.to_thread(shipping.subjects, review.checkout.top, None)
-    return CommitPlan(
-        message=one_line(subjects[-1 if is_used else 0], SUBJECT_LENGTH),
-        files=tuple(files),
-        unsure=tuple(unsure),
-        others=len(uncommitted) - len(files) - len(unsure),
-        left_out=left_out,
-    )
+    steps = None if everything or is_alone else await review.steps()
+
+    def plan() -> CommitPlan:
+        require_no_operation(review.checkout.location)
+        now, uncommitted = review.uncommitted()
+        left_out = now.left_out[:MOST_LEFT_OUT]
+        if not uncommitted:
+            raise LinkCodeError("There is nothing to commit.", told_left_out(left_out))
+        changes = {change: file for change, file in uncommitted if not _is_copy(file, copied)}
+        own, unsure = (list(changes), []) if steps is None else _divided(review, steps, changes)
+        if not own and not unsure:
+            others = plural(len(uncommitted), "other file")
+            hint = f"To commit the {others}, review Uncommitted changes, or add --all."
+            raise LinkCodeError("This thread has no uncommitted changes.", "" if copied else hint)
+        # The title tells of the first piece of work, and later ones are told by their prompts.
+        subjects = [thread.title, *(turn.text for turn in turns[1:] if turn.files)]
+        is_used = thread.title in shipping.subjects(review.checkout.top, None)
+        return CommitPlan(
+            message=one_line(subjects[-1 if is_used else 0], SUBJECT_LENGTH),
+            files=tuple(changes[change] for change in own),
+            unsure=tuple(changes[change] for change in unsure),
+            others=len(uncommitted) - len(own) - len(unsure),
+            left_out=left_out,
+            versions={change.name: _version(now, change) for change in (*own, *unsure)},
+        )
+
+    return await review.holding(plan)
+
+
+def _divided(
+    review: Review, steps: list[Step], changes: Collection[Change]
+) -> tuple[list[Change], list[Change]]:
+    """The uncommitted changes that are the thread's alone, and those that may be its in part."""
+    heads: dict[bytes, Entry | None] = {change.path: None for change in changes}
+    heads |= {change.old_path: change.old for change in changes}
+    by_turns = changes_by_path([step for step in steps if step.kind == "turn"])
+    present = review.files.read(heads.keys() & by_turns.keys(), 2 * ALL_READ)
+    latest = {path: found[-1].new for path, found in changes_by_path(steps).items()}
+    whole = {
+        path
+        for path, now in present.items()
+        if now == latest[path] and is_wholly_own(by_turns[path], heads[path], now)
+    }
+    doubtful = present.keys() - whole
+    versions = [it for path in doubtful for it in (heads[path], present[path])]
+    blobs = [entry.blob for entry in versions if entry and entry.has_content]
+    blobs += [blob for path in doubtful for change in by_turns[path] for blob in change.blobs]
+    contents = review.objects.contents(blobs, ALL_READ)
+    part = {it for it in doubtful if is_partly_own(by_turns[it], heads[it], present[it], contents)}
+    own = [change for change in changes if {change.old_path, change.path} <= whole]
+    touched = whole | part
+    unsure = [
+        change
+        for change in changes
+        if (paths := {change.old_path, change.path}) & touched and not paths <= whole
+    ]
+    return own, unsure
 
 
 def _is_copy(file: ChangedFile, copied: Collection[str]) -> bool:
@@ -50,16 +97,59 @@ def _is_copy(file: ChangedFile, copied: Collection[str]) -> bool:
     return file.status == "added" and any(f"{file.path}/".startswith(f"{it}/") for it in copied)
 
 
-async def commit(review: Review, paths: Collection[str], message: str, user: Variables) -> str:
+def _version(now: Snapshot, change: Change) -> str:
+    """It stays the same when others commit other files."""
+    return hashlib.sha256(repr((now.branch, *change[1:])).encode()).hexdigest()[:16]
+
+
+async def commit(
+    review: Review,
+    checkouts: Checkouts,
+    paths: Collection[str],
+    message: str,
+    versions: Mapping[str, str] | None,
+    variables: Variables,
+) -> str:
+    """`versions` are the plan's. Returns the commit's short id."""
     if not message.strip():
         raise LinkCodeError("The commit message is empty.", "Say what changed.")
-    wanted, uncommitted = set(paths), await review.changes("uncommitted")
-    if not (changes := [change for change, file in uncommitted if file.path in wanted]):
+    if "\0" in message:
+        raise LinkCodeError("The commit message has a null character.", "Remove it.")
+
+    def make(user: User) -> str:
+        planned = versions
+        for _ in range(TRIES):
+            with review.objects.spare_file() as index:
+                with review.checkout.lock:
+                    now, uncommitted = review.uncommitted()
+                    found = {change.name: change for change, _ in uncommitted}
+                    planned = planned or {it: _version(now, found[it]) for it in found}
+                    attempt = Commit(review.checkout, now, index)
+                    attempt.prepare(_as_planned(now, found, paths, planned))
+                try:
+                    return attempt.make(message, user)
+                except HeadMoved:
+                    continue
+        raise HeadMoved
+
+    async with checkouts.changing(review.checkout.location):
+        return await as_user(variables, make)
+
+
+def _as_planned(
+    now: Snapshot, found: Mapping[str, Change], paths: Collection[str], planned: Mapping[str, str]
+) -> Sequence[Change]:
+    if not found.keys() & set(paths):
         raise LinkCodeError("There is nothing to commit.")
-    if len(changes) < len(uncommitted) and shipping.is_merging(review.checkout):
-        hint = "Commit all uncommitted changes, or use git."
-        raise LinkCodeError("A merge is in progress, which cannot be committed in part.", hint)
-    return await asyncio.to_thread(shipping.commit, review.checkout, changes, message, user)
+    for path in paths:
+        if path not in found or planned.get(path) != _version(now, found[path]):
+            cause = f"{exact_path(path)} or the branch has changed since, so nothing was committed."
+            raise LinkCodeError(cause, "Look at it, and commit again.")
+    return [found[path] for path in dict.fromkeys(paths)]
+
+
+async def push(directory: str, variables: Variables) -> tuple[str, str]:
+    return await as_user(variables, partial(shipping.push, directory))
 
 
 async def open_pull_request(thread: Thread, title: str, user: Variables) -> str:
@@ -71,6 +161,6 @@ async def open_pull_request(thread: Thread, title: str, user: Variables) -> str:
         raise LinkCodeError("The repository has no remote on GitHub.", "Add one with git remote.")
     await github.require_sign_in(project.partition("/")[0], user)
     target, subjects = await asyncio.to_thread(shipping.proposal, directory, base)
-    _, branch = await asyncio.to_thread(shipping.push, directory, user)
+    _, branch = await push(directory, user)
     body = "\n".join(f"- {subject}" for subject in subjects)
     return await github.create_pull_request(directory, branch, target, title, body, user)

@@ -113,6 +113,7 @@ class Database:
                 f"DELETE FROM items WHERE {_OF_THREAD_OR_ITS_TASKS}",
                 "DELETE FROM tasks WHERE thread_id = :id",
                 "DELETE FROM steps WHERE thread_id = :id",
+                "DELETE FROM old_steps WHERE thread_id = :id",
                 "DELETE FROM rules WHERE thread_id = :id",
                 "DELETE FROM notes WHERE topic IN ('draft', 'changed') "
                 " AND key IN (:id, :id || '/comments')",
@@ -160,6 +161,18 @@ class Database:
     def save_step(self, thread_id: str, step: Step) -> None:
         values = thread_id, step.number, step.model_dump_json()
         self._run("INSERT OR REPLACE INTO steps VALUES (?, ?, ?)", *values)
+
+    def threads_with_old_steps(self) -> list[str]:
+        """In the order of their latest steps."""
+        return self._run("SELECT thread_id FROM old_steps GROUP BY thread_id ORDER BY max(rowid)")
+
+    def old_steps(self, thread_id: str) -> list[str]:
+        return self._run(
+            "SELECT data FROM old_steps WHERE thread_id = ? ORDER BY number", thread_id
+        )
+
+    def forget_old_steps(self, thread_id: str) -> None:
+        self._run("DELETE FROM old_steps WHERE thread_id = ?", thread_id)
 
     def tasks(self, thread_id: str) -> list[Task]:
         rows = self._run("SELECT data FROM tasks WHERE thread_id = ?", thread_id)

@@ -46,6 +46,10 @@ class Paths(NamedTuple):
         return self.data / "worktrees"
 
     @property
+    def checkpoints(self) -> Path:
+        return self.data / "checkpoints"
+
+    @property
     def scratch(self) -> Path:
         return self.data / "scratch"
 

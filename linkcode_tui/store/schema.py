@@ -53,6 +53,11 @@ MIGRATIONS = (
         topic TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (topic, key)
     );
     """,
+    # Checkpoints leave the user's repository. That needs git, so the host does it from this copy.
+    """
+    CREATE TABLE old_steps AS SELECT * FROM steps;
+    CREATE INDEX old_steps_by_thread ON old_steps (thread_id);
+    """,
 )
 
 

@@ -5,8 +5,11 @@ import pytest
 
 from linkcode_tui.demo.model_api import tool
 from linkcode_tui.git import restoring
-from linkcode_tui.git.checkout import Checkout, locate
-from linkcode_tui.git.diffing import changes_between
+from linkcode_tui.git.archive import Archive
+from linkcode_tui.git.baseline import Baseline
+from linkcode_tui.git.checkout import Checkout, Scope
+from linkcode_tui.git.files import Files
+from linkcode_tui.git.location import locate
 from linkcode_tui.model.checkpoints import Step
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.rewinding import place_in_history
@@ -102,9 +105,8 @@ async def test_checkpoints_leave_the_repository_as_the_user_sees_it(host, machin
     assert "cannot go back" in preview.no_conversation and preview.no_files is None
     assert (await host.changeset(thread_id, "uncommitted")).left_out == ("huge.bin",)
     assert git(shop, "log", "--all", "--format=%s") == "Start" and not git(shop, "stash", "list")
-    assert git(shop, "for-each-ref", "refs/linkcode")
-    await host.close(thread_id)
     assert not git(shop, "for-each-ref", "refs/linkcode")
+    await host.close(thread_id)
     assert (shop / ".git/index").read_bytes() == index and not (machine.home / "hooked").exists()
 
 
@@ -139,8 +141,9 @@ async def test_only_what_is_accounted_for_line_by_line_goes_unasked(host, machin
 
     preview = await host.rewind_to(thread_id, 1)
     assert [file.label for file in preview.files] == ["c.txt → b.txt", "key"]
-    assert [file.path for file in preview.unsure] == ["a.txt", "env.ini", "plan.md"]
-    assert list(preview.kept) == ["crlf.txt"] and (shop / "key").stat().st_mode & 0o777 == 0o600
+    assert [file.path for file in preview.unsure] == ["a.txt", "crlf.txt", "env.ini", "plan.md"]
+    assert preview.kept == {".env": "git ignores it"}
+    assert (shop / "key").stat().st_mode & 0o777 == 0o600
 
     await host.run_shell(thread_id, "git status")
     await host.until(thread_id, lambda thread: not thread.at_work)
@@ -169,10 +172,12 @@ def contents(folder):
     }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_steps_can_be_taken_back_exactly(machine, shop, seed):
     chance = random.Random(seed)
-    checkout = Checkout(*locate(str(shop)), machine.home / "scratch")
+    files = Files(Checkout(locate(str(shop)), Scope(), machine.home / "scratch"))
+    archive = Archive(machine.home / "kept")
+    objects = archive.objects("thread", files)
 
     def change():
         names = chance.choices(["a.txt", "-é x", "d", ":(glob)*"], k=chance.randint(1, 2))
@@ -190,16 +195,18 @@ def test_any_steps_can_be_taken_back_exactly(machine, shop, seed):
     states, steps = [], []
     for number in range(6):
         states.append(contents(shop))
-        before = checkout.snapshot().tree
+        baseline = Baseline.take(files, "thread", archive.baseline_folder("thread"), b"", ())
         for _ in range(3):
             change()
-        after = checkout.snapshot().tree
-        own = [it.name for it in changes_between(str(shop), before, after)]
-        fields = {"before": before, "after": after, "own": own, "checkout": str(shop)}
-        steps.append(Step(number=number, started_at=0, **fields))
+        archive.add("thread", files, changes := baseline.changes((), ()))
+        baseline.release()
+        steps.append(Step(number=number, started_at=0, checkout=str(shop), files=changes))
+        if chance.random() < 0.5:
+            git(shop, "add", "--all")
+            git(shop, "commit", "-qm", "More", "--allow-empty")
     for start in (5, 2, 0):
-        plan = restoring.plan(checkout, steps[start:])
-        restoring.restore(checkout, plan, plan.whole)
+        plan = restoring.plan(files, objects, steps[start:])
+        restoring.restore(files.checkout, objects, plan, plan.sure, b"")
         assert (contents(shop), plan.kept) == (states[start], {})
         del steps[start:]
 

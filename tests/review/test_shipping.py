@@ -36,17 +36,17 @@ async def test_later_commits_take_what_a_thread_or_its_fork_took_back(host, shop
     assert git(shop, "status", "--short") == "?? made.txt"
 
 
-async def test_a_merge_is_committed_and_its_bases_commits_stay_private(host, machine, shop):
+async def test_a_merge_is_left_to_git_and_its_bases_commits_stay_private(host, machine, shop):
     bare = with_remote(machine)
     thread = await host.turn(await host.draft(worktree=True), "bash: echo ours > a.txt")
     await commit(host, thread.id)
     machine.write("shop/a.txt", "theirs\n")
     git(shop, "commit", "-qam", "Private")
     await host.turn(thread.id, "bash: git merge main; echo both > a.txt")
-    with pytest.raises(LinkCodeError, match="conflicts"):
-        await commit(host, thread.id)
     git(thread.directory, "add", "a.txt")
-    await commit(host, thread.id)
+    with pytest.raises(LinkCodeError, match="git merge is in progress"):
+        await commit(host, thread.id)
+    git(thread.directory, "commit", "-q", "--no-edit")
     assert len(git(thread.directory, "log", "-1", "--format=%p").split()) == 2
 
     with (

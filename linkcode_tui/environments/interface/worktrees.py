@@ -28,11 +28,14 @@ class Worktrees(Operations):
         worktree = self._manager.thread(thread_id).worktree
         return await self._manager.worktrees.inspect(worktree, thread_id) if worktree else None
 
-    async def remove_worktree(self, path: str, accepted_losses: list[str]) -> str:
-        """Refused if anything else would be lost. Returns what was done."""
+    async def remove_worktree(
+        self, path: str, accepted_losses: list[str], inspected_at: float = 0
+    ) -> str:
+        """Refused if anything else, or newer, would be lost. Returns what was done."""
         if accepted_losses:
             self._client.require_user("remove a worktree that holds work")
-        return await asyncio.shield(self._manager.worktrees.remove(path, accepted_losses))
+        removing = self._manager.worktrees.remove(path, accepted_losses, inspected_at)
+        return await self._manager.git_jobs.run(path, removing)
 
     async def enter_race(self, thread_id: str, race_id: str, base: str | None) -> None:
         """For a draft, which then gets a worktree."""

@@ -6,6 +6,7 @@ from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.review import UNSURE
 from linkcode_tui.model.rewinding import Files, RewindPreview
 from linkcode_tui.model.text import exact_path, joined_lines, one_line, plural
+from linkcode_tui.ui.commands.shipping import waiting_for_git
 from linkcode_tui.ui.commands.threads import go_to, not_begun
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
@@ -88,10 +89,12 @@ async def rewind(window: Window, ref: ThreadRef) -> None:
         files = await _ask_about_unsure(window, ref, preview)
     if files is None:
         return
-    await ref.environment.rewind(ref.id, index, files, cuts, preview.token)
-    await go_to(window, ref)
-    view.scroll_to_place(None)
-    window.drafts.change(ref, lambda typed: joined_lines(preview.prompt, typed))
+    async with waiting_for_git(window, ref.environment, ref.id, "Rewinding…"):
+        await ref.environment.rewind(ref.id, index, files, cuts, preview.token)
+        window.app.clear_notifications()
+        await go_to(window, ref)
+        view.scroll_to_place(None)
+        window.drafts.change(ref, lambda typed: joined_lines(preview.prompt, typed))
 
 
 @thread_command(

@@ -1,12 +1,18 @@
 """Committing, pushing and opening a pull request."""
 
-from linkcode_tui.model.review import UNSURE, summary_of, told_left_out
-from linkcode_tui.model.text import exact_path, plural
+import contextlib
+from collections.abc import AsyncIterator
+
+from linkcode_tui.environments.interface import Environment
+from linkcode_tui.environments.shipping import commit_as_planned
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.review import UNSURE, Cancelled, CommitPlan, summary_of, told_left_out
+from linkcode_tui.model.text import exact_path, joined_lines, plural
 from linkcode_tui.ui.commands.threads import not_begun
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog, confirm
 from linkcode_tui.ui.dialogs.failure import showing_failure
 from linkcode_tui.ui.dialogs.picker import TextPrompt
-from linkcode_tui.ui.keymap import thread_command
+from linkcode_tui.ui.keymap import command, thread_command
 from linkcode_tui.ui.link import ThreadRef
 from linkcode_tui.ui.review.blocks import file_blocks
 from linkcode_tui.ui.transcript.blocks import Block, Plain
@@ -15,28 +21,73 @@ from linkcode_tui.ui.window import Window
 MOST_LISTED = 200
 
 
+# What this window has asked git to do and still waits for, by thread or worktree.
+_under_way: dict[str, Environment] = {}
+
+
+@contextlib.asynccontextmanager
+async def waiting_for_git(
+    window: Window, environment: Environment, subject: str, doing: str
+) -> AsyncIterator[None]:
+    """The window stays usable meanwhile, and offers to cancel."""
+    async with showing_failure(window, doing):
+        _under_way[subject] = environment
+        window.show_progress(f"{doing} ({window.keymap.label('palette.open')}: Cancel)")
+        try:
+            yield
+        except Cancelled as cancelled:
+            window.say(cancelled.message)
+        finally:
+            _under_way.pop(subject, None)
+
+
+@command(
+    "git.cancel",
+    "Cancel the commit, push or rewind",
+    unavailable=lambda window: None if _under_way else "None is under way.",
+)
+async def cancel(window: Window) -> None:
+    """The open thread's if it has one, and otherwise the latest."""
+    own = window.current.id if window.current else ""
+    subject = own if own in _under_way else next(reversed(_under_way), "")
+    if environment := _under_way.get(subject):
+        await environment.cancel_git(subject)
+
+
+async def _with_unsure_files(window: Window, plan: CommitPlan) -> CommitPlan | None:
+    if not plan.unsure:
+        return plan
+    blocks = [Plain(UNSURE, "warning"), *file_blocks(plan.unsure)]
+    labels = ["Commit them too", "Leave them out"]
+    if (chosen := await ChoiceDialog(window, "Commit these?", blocks, labels).show()) is None:
+        return None
+    return plan.but(files=plan.files + plan.unsure) if chosen == [0] else plan
+
+
 async def commit_files(window: Window, ref: ThreadRef, everything: bool) -> None:
-    plan = await ref.environment.plan_commit(ref.id, everything)
-    if plan.unsure:
-        blocks = [Plain(UNSURE, "warning"), *file_blocks(plan.unsure)]
-        labels = ["Commit them too", "Leave them out"]
-        if (chosen := await ChoiceDialog(window, "Commit these?", blocks, labels).show()) is None:
-            return
-        plan = plan.but(files=plan.files + plan.unsure) if chosen == [0] else plan
-    if not plan.files:
-        return
-    lines = [f"{file.letter} {exact_path(file.label)}" for file in plan.files[:MOST_LISTED]]
-    if plan.others:
-        lines.append(
-            f"It leaves out {plural(plan.others, 'file')} that this thread did not change."
+    """If a hook refuses, the message is offered again, for the files as the hook left them."""
+    message = None
+    while True:
+        plan = await _with_unsure_files(
+            window, await ref.environment.plan_commit(ref.id, everything)
         )
-    lines += filter(None, [told_left_out(plan.left_out)])
-    title, message = f"Commit {summary_of(plan.files)}", plan.message
-    paths = [file.path for file in plan.files]
-    while typed := await TextPrompt(window, title, message, note="\n".join(lines)).show():
-        message = typed  # it is offered again if a hook refuses
-        async with showing_failure(window, "Committing…"):
-            window.say(f"Committed {await ref.environment.commit(ref.id, paths, message)}.")
+        if plan is None or not plan.files:
+            return
+        lines = [f"{file.letter} {exact_path(file.label)}" for file in plan.files[:MOST_LISTED]]
+        note = joined_lines(*lines, plan.told_others, told_left_out(plan.left_out))
+        title, paths = f"Commit {summary_of(plan.files)}", [file.path for file in plan.files]
+        message = await TextPrompt(window, title, message or plan.message, note=note).show()
+        if not message:
+            return
+        has_failed = False
+        async with waiting_for_git(window, ref.environment, ref.id, "Committing…"):
+            try:
+                made = await commit_as_planned(ref.environment, ref.id, plan, paths, message)
+            except LinkCodeError as error:
+                has_failed = not isinstance(error, Cancelled)
+                raise
+            window.say(f"Committed {made}.")
+        if not has_failed:
             return
 
 
@@ -56,7 +107,7 @@ def _left_behind(ref: ThreadRef) -> list[Block]:
 async def push(window: Window, ref: ThreadRef) -> None:
     blocks = [Plain(ref.thread.branch or "The head is detached.", "strong"), *_left_behind(ref)]
     if await confirm(window, "Push this branch?", blocks, "Push it"):
-        async with showing_failure(window, "Pushing…"):
+        async with waiting_for_git(window, ref.environment, ref.id, "Pushing…"):
             remote, branch = await ref.environment.push(ref.id)
             window.say(f"Pushed {branch} to {remote}.")
 
@@ -73,5 +124,5 @@ async def open_pull_request(window: Window, ref: ThreadRef) -> None:
             break
         title = await TextPrompt(window, "Title", title).show() or title
     if chosen == [0]:
-        async with showing_failure(window, "Opening the pull request…"):
+        async with waiting_for_git(window, ref.environment, ref.id, "Opening the pull request…"):
             window.say(f"Opened {await ref.environment.open_pull_request(ref.id, title)}")

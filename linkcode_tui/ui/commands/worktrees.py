@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+from linkcode_tui.environments.shipping import remove_as_seen
 from linkcode_tui.model.text import plural
 from linkcode_tui.model.worktrees import Leftover
 from linkcode_tui.ui.commands.threads import not_begun, start_draft
@@ -84,9 +85,7 @@ async def _remove(window: Window, link: Link, found: Leftover) -> None:
     if await confirm(window, "Remove this worktree?", blocks, action):
         told = [await link.environment.close(thread_id) for thread_id in found.threads]
         if found.losses or not told:  # or else closing has removed it
-            told.append(
-                await link.environment.remove_worktree(found.worktree.path, list(found.losses))
-            )
+            told.append(await remove_as_seen(link.environment, found))
         window.say(told[-1] or "")
 
 
@@ -97,7 +96,7 @@ def _active_user(link: Link, found: Leftover) -> str | None:
 
 async def _remove_spare(window: Window, spare: list[tuple[Link, Leftover]]) -> None:
     for link, found in spare:
-        await link.environment.remove_worktree(found.worktree.path, [])
+        await remove_as_seen(link.environment, found)
     window.say(f"Removed {plural(len(spare), 'worktree')}.")
 
 
