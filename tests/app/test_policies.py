@@ -4,6 +4,7 @@ import re
 import pytest
 
 from linkcode_tui.demo.model_api import tool
+from tests.support.agents import Codex
 from tests.support.ui import opened
 
 
@@ -144,3 +145,31 @@ async def test_switching_to_plan_mode_refuses_a_pending_write(ui, machine):
     await ui.switch_to("Policy: Plan mode")
     await ui.shows("denied", "◦ Idle")
     assert not (machine.project / "a.txt").exists()
+
+
+async def test_leaving_bypass_during_a_codex_turn_offers_to_interrupt(machine):
+    Codex(machine).set_up()
+    async with opened(machine, agent="codex") as ui:
+        await ui.switch_to("Policy: Bypass")
+        await ui.send("hold: it")
+        await ui.shows("before it")
+        await ui.select("Policy: Ask")
+        await ui.answer(2, "Interrupt to switch?", "2  Let the turn go on")
+        assert (ui.thread.status, ui.thread.in_force.policy) == ("running", "bypass")
+
+        await ui.select("Policy: Ask")
+        await ui.answer(1, "1  Interrupt, and go on with Ask")
+        await ui.shows("Interrupted.")
+        await ui.until(lambda: ui.thread.in_force.policy == "ask")
+
+
+async def test_the_thread_shows_who_pays_where_there_is_room(machine):
+    Codex(machine).set_up()
+    async with opened(machine, agent="codex", size=(80, 24)) as ui:
+        await ui.turn("hi")
+        account = await ui.until(lambda: ui.thread.account)
+        await ui.until(lambda: account in ui.lines[-2])
+        await ui.pilot.resize_terminal(50, 24)
+        await ui.until(lambda: account not in ui.lines[-2] and "Ask permissions" in ui.lines[-2])
+        await ui.press("ctrl+l")
+        await ui.shows(f"paid by {account}")
