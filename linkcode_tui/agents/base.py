@@ -57,6 +57,8 @@ class Launch:
     """Starts the `linkcode` MCP server."""
     todos: tuple[Todo, ...] = ()
     """The list as it stood when the conversation was last open."""
+    dismissed_tasks: frozenset[str] = frozenset()
+    """Ids of tasks that must stay stopped, even if resuming brings them back."""
 
 
 class Image(NamedTuple):
@@ -149,6 +151,7 @@ class Adapter(ABC):
         return self.program
 
     def variables(self, inherited: Variables) -> dict[str, str]:
+        """May block on the disk."""
         return dict(inherited)
 
     def history_place(self, variables: Variables) -> dict[str, str | None]:

@@ -69,6 +69,16 @@ class AccountReported:
 
 
 @dataclass(frozen=True)
+class QuotaWarned:
+    """A thread shows one warning about a subject, and no other before `until`."""
+
+    subject: str
+    text: str
+    hint: str
+    until: float
+
+
+@dataclass(frozen=True)
 class CommandsListed:
     """The agent's slash commands and skills. Each id is the text that invokes it."""
 
@@ -104,6 +114,7 @@ Event = (
     | Configured
     | UsageReported
     | AccountReported
+    | QuotaWarned
     | CommandsListed
     | TaskChanged
     | InTask

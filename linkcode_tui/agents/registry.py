@@ -16,5 +16,6 @@ def adapters_for(settings: Settings) -> dict[str, Adapter]:
     adapters: dict[str, Adapter] = {
         kind.info.name: kind(configured.pop(kind.info.name, AgentSettings())) for kind in BUILT_IN
     }
-    others = {name: AcpAdapter(agent, name) for name, agent in configured.items() if agent.command}
+    known = list(adapters.values())
+    others = {name: AcpAdapter(own, name, known) for name, own in configured.items() if own.command}
     return adapters | others

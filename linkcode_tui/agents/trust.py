@@ -64,6 +64,16 @@ def report_of(
     return TrustReport(findings=findings, digest=digest.hexdigest(), parts=frozenset(parts))
 
 
+def combined(reports: Iterable[TrustReport]) -> TrustReport:
+    if not (active := [report for report in reports if report.digest]):
+        return TrustReport()
+    return TrustReport(
+        findings=tuple(dict.fromkeys(found for report in active for found in report.findings)),
+        digest=sha256(" ".join(report.digest for report in active).encode()).hexdigest(),
+        parts=frozenset(part for report in active for part in report.parts),
+    )
+
+
 def inspect_files(directory: str, patterns: Iterable[str], own: Iterable[Path]) -> TrustReport:
     """Whole files, in the folder and above it. Those in the user's `own` folders need no trust."""
     start, exempt = Path(directory), [folder.resolve() for folder in own]

@@ -77,6 +77,8 @@ def thread_json(thread: Thread) -> Json:
         **thread.model_dump(include=_PUBLIC_FIELDS),
         **thread.in_force.model_dump(),
         "account": thread.account,
+        "lost_history_ids": [lost.source for lost in thread.lost_histories],
+        "background_tasks": thread.background_tasks,
         "pinned": thread.pin_rank is not None,
         "pull_request": thread.pull_request.url if thread.pull_request else None,
         "worktree": thread.worktree.path if thread.worktree else None,

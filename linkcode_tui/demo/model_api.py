@@ -36,6 +36,7 @@ class Reply:
     """Called after each streamed word."""
     error: str = ""
     stop_reason: str = "end_turn"
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,7 @@ class ModelApi(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: ModelApi
     disable_nagle_algorithm = True
+    _extra_headers: tuple[tuple[str, str], ...] = ()
 
     def handle(self) -> None:
         with contextlib.suppress(ConnectionError):  # an interrupted turn hangs up
@@ -158,7 +160,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(200, {"input_tokens": len(str(body)) // 4})
             return
         reply = self.server.script(_exchange(body, self.headers["x-api-key"]))
-        message = _message(body["model"], reply)
+        message, self._extra_headers = _message(body["model"], reply), reply.headers
         if reply.status != 200:
             error = {"type": "api_error", "message": reply.error or f"Scripted {reply.status}"}
             self._send_json(reply.status, {"type": "error", "error": error})
@@ -177,6 +179,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _begin(self, status: int, content_type: str) -> None:
         self.send_response(status)
         self.send_header("content-type", content_type)
+        for name, value in self._extra_headers:
+            self.send_header(name, value)
         self.end_headers()
 
     def _send_json(self, status: int, payload: Json) -> None:

@@ -16,6 +16,8 @@ class Task(Value):
     parent_id: str | None = None
     in_background: bool = False
     """It may outlast the turn that started it."""
+    is_dismissed: bool = False
+    """It was stopped on purpose, and did not just end with its agent."""
     started_at: float = 0
     ended_at: float | None = None
 

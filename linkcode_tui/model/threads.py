@@ -33,6 +33,29 @@ class Usage(Value):
     cost_usd: float | None = None
 
 
+class LostHistory(Value):
+    """A history that the agent could not find, kept in case it turns up again."""
+
+    history_id: str | None
+    forked_from: str | None
+    forked_at: str | None
+    place: dict[str, str | None]
+    items: int
+    """How long the conversation was when it went on without it."""
+
+    @property
+    def source(self) -> str:
+        return self.history_id or self.forked_from or ""
+
+
+class OwnTurns(Value):
+    """Where the thread's latest turns began. Its agent's own app may have written during them."""
+
+    history_id: str | None
+    started_at: float
+    first_item: int
+
+
 class Thread(Value):
     """One conversation with one agent in one working directory."""
 
@@ -67,6 +90,7 @@ class Thread(Value):
     """The variables that tell the agent where that history is. None stands for an unset one."""
     history_missing: bool = False
     """The user was told that the agent lost this conversation, so the next start may be fresh."""
+    lost_histories: tuple[LostHistory, ...] = ()
     forked_from: str | None = None
     """The history that its next start copies, until the copy has an id of its own."""
     forked_at: str | None = None
@@ -75,6 +99,8 @@ class Thread(Value):
     synced_at: float = 0
     """The agent's own history holds nothing up to this time that the thread lacks."""
     synced_offset: int = 0
+    uncompared: OwnTurns | None = None
+    """The exception to that, until the next catch-up."""
     read_only: str | None = None
     """Why it cannot go on."""
     requests: tuple[Request, ...] = ()
@@ -82,6 +108,8 @@ class Thread(Value):
     accepted_ids: tuple[str, ...] = ()
     """Recent message ids, so that a message repeated after a dropped link is sent once."""
     usage: Usage = Usage()
+    warned_until: dict[str, float] = {}
+    """When each usage limit that the user was warned of resets."""
     background_tasks: int = 0
     pin_rank: Fraction | None = None
     """Its place among the pinned. There is always room between two fractions."""

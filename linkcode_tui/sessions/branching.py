@@ -5,6 +5,7 @@ import time
 import uuid
 
 from linkcode_tui.agents.base import Variables
+from linkcode_tui.agents.events import TaskChanged
 from linkcode_tui.model.errors import DirectoryGone, LinkCodeError
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.sessions.manager import Manager
@@ -78,7 +79,12 @@ def _fork_conversation(manager: Manager, original: Thread) -> Session:
     manager.database.copy_conversation(original.id, new_id)
     fields = {name: getattr(copy, name) for name in kept}
     session = manager.add(Thread(id=new_id, title=title, created_at=now, active_at=now, **fields))
-    session.state.stop_tasks(lambda task: True)
+    recorder = session.state.recorder
+    for task in list(recorder.tasks.values()):  # Scheduled work goes on in the original alone.
+        if task.status == "running":
+            session.state.apply(TaskChanged(task.id, "stopped"))
+        if task.in_background:
+            recorder.dismiss(task.id)
     session.state.update(read_items=session.state.conversation.count)
     manager.records.save()
     return session

@@ -13,6 +13,7 @@ from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import Item
 from linkcode_tui.model.threads import Thread
+from linkcode_tui.sessions.finding import find_history
 from linkcode_tui.sessions.manager import Manager
 from linkcode_tui.sessions.replays import IntoPreview, IntoThread
 from linkcode_tui.sessions.session import Session
@@ -58,7 +59,7 @@ class Histories:
             for thread in self._manager.records.threads.values()
             if thread.agent == agent and not thread.is_draft
             for history_id in (thread.imported_from, thread.history_id)
-            if history_id
+            if history_id and all(lost.source != history_id for lost in thread.lost_histories)
         }
 
     async def _find(self, agent: str, history_id: str, variables: Variables) -> HistoryEntry:
@@ -114,22 +115,29 @@ class Histories:
     async def catch_up(self, session: Session, variables: Variables) -> None:
         """Add what was said in the agent's own app since the thread last saw its history."""
         thread = session.thread
-        if thread.history_id is None or thread.in_turn or thread.status == "starting":
+        has_history = thread.history_id or thread.lost_histories
+        if not has_history or thread.in_turn or thread.status == "starting":
             return
         self._note_if_read_only(session, variables)
         try:
+            if thread.lost_histories or thread.status == "stopped":
+                async with session.in_order:
+                    await find_history(self._manager, session, variables)
+            if (thread := session.thread).history_id is None:
+                return
             history = self._manager.launcher.history_of(thread, variables)
             if not history.has_times or (history.is_exclusive and thread.status != "stopped"):
                 return
             async with session.in_order:
                 entry, thread = await history.find(thread.history_id), session.thread
                 known = max(thread.synced_at, self._checked.get(thread.id, 0))
-                if entry and entry.updated_at > known and not thread.in_turn:
+                is_unsure = thread.uncompared and not history.is_exclusive
+                if entry and (entry.updated_at > known or is_unsure) and not thread.in_turn:
                     self._checked[thread.id] = entry.updated_at
                     if await self._replay(session, entry, variables):
                         session.state.note_activity()
                         session.state.update(unread=True, rewinds=())
-                        await session.stop()  # a running agent would not know of those turns
+                        await session.lifecycle.stop()  # It would not know of those turns.
         except (LinkCodeError, OSError) as error:
             log.warning("Could not catch up with %s: %s", thread.history_id, error)
 
@@ -158,15 +166,19 @@ class Histories:
         """Returns whether there was anything new."""
         state, thread = session.state, session.thread
         history = self._manager.launcher.history_of(thread, variables)
-        replay = IntoThread(state.recorder, thread.synced_at)
+        own_turns = thread.uncompared
+        if history.is_exclusive or (own_turns and own_turns.history_id != thread.history_id):
+            own_turns = None
+        replay = IntoThread(state.recorder, thread.synced_at, own_turns)
         offset = await history.replay(entry, replay, thread.synced_offset)
+        replay.take_what_was_said_meanwhile()
         if replay.took_any and not await self._manager.launcher.is_open_elsewhere(
             thread, variables
         ):
             replay.close_open_work()
         if replay.turn_first_item is not None:
             state.update(turn_first_item=replay.turn_first_item)
-        state.update(synced_at=replay.latest or time.time(), synced_offset=offset)
+        state.update(synced_at=replay.latest or time.time(), synced_offset=offset, uncompared=None)
         return replay.took_any
 
     def _note_if_read_only(self, session: Session, variables: Variables) -> None:

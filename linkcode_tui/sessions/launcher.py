@@ -70,6 +70,8 @@ class Launcher:
         """Everything that can be known to prevent a start without trying one."""
         self._configuration.reload()
         adapter = self._configuration.adapter(thread.agent)
+        if thread.status in ("stopped", "starting"):
+            await asyncio.to_thread(_require_own_files)
         if not await asyncio.to_thread(os.path.isdir, thread.directory):
             raise DirectoryGone(
                 f"The directory {thread.directory} does not exist.",
@@ -139,10 +141,11 @@ class Launcher:
 
     async def start(self, thread: Thread, inherited: Variables, listener: Listener) -> RunningAgent:
         adapter = await self.check(thread, inherited)
+        tasks = self._database.tasks(thread.id)
         history_id = thread.history_id or thread.forked_from
         launch = Launch(
             thread.directory,
-            self.variables_for(adapter, thread.variables(inherited)),
+            await asyncio.to_thread(self.variables_for, adapter, thread.variables(inherited)),
             thread.chosen,
             history_id,
             fork=history_id != thread.history_id,
@@ -150,6 +153,7 @@ class Launcher:
             api_key=self._configuration.api_keys.get(thread.agent),
             tools_command=self._tools_command,
             todos=self._database.last_todos(thread.id) if history_id else (),
+            dismissed_tasks=frozenset(task.id for task in tasks if task.is_dismissed),
         )
         process = await self._spawn_agent(adapter, launch, thread.id)
         try:
@@ -180,6 +184,15 @@ class Launcher:
         command = await asyncio.to_thread(adapter.command, launch)
         return await self.spawn(
             command, launch.directory, launch.variables, launch.api_key or "", thread_id
+        )
+
+
+def _require_own_files() -> None:
+    """Agents load guards and tools from them, and some would go on without."""
+    if gone := [file for file in (sys.executable, tool_relay.__file__) if not os.path.exists(file)]:
+        raise LinkCodeError(
+            f"LinkCode was reinstalled or removed while it ran, and {gone[0]} is gone.",
+            "Let running agents finish, quit every window, and start it again.",
         )
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -9,6 +10,7 @@ from linkcode_tui.agents.base import Listener, NeedsRestart, Variables
 from linkcode_tui.agents.events import TurnEnded
 from linkcode_tui.model.errors import Disconnected, HistoryMissing, LinkCodeError, Rejected
 from linkcode_tui.model.selection import Setting
+from linkcode_tui.model.threads import LostHistory
 from linkcode_tui.sessions.launcher import Launcher, RunningAgent
 from linkcode_tui.sessions.state import ThreadState
 from linkcode_tui.wire.tasks import Tasks
@@ -112,13 +114,14 @@ class Lifecycle:
         except BaseException as error:
             if agent:
                 await agent.end()
+            self._state.stop_tasks(lambda task: not task.is_users)  # Resuming may bring some back.
             self._state.set_process("absent")
             if not isinstance(error, LinkCodeError):
                 raise
             self._started(error)
             return error
         self.agent = agent
-        self._state.update(error=None)
+        self._state.update(error=None, history_missing=False)
         self._state.set_process("ready")
         self._tasks.start(self._watch(agent))
         self._started(None)
@@ -134,11 +137,38 @@ class Lifecycle:
         except HistoryMissing as loss:
             if not thread.history_missing and not self._was_cut_off_at_its_start():
                 self._state.update(history_missing=True)
-                hint = "The next try goes on without its earlier context."
+                hint = (
+                    f"Restore its history, or set {' or '.join(names)} to where it is."
+                    if (names := self._launcher.history_place(thread.agent, variables))
+                    else "Restore its history if you can."
+                )
+                hint += " Otherwise the next try goes on without its earlier context."
                 raise HistoryMissing(loss.message, hint) from loss
-            self._state.add_notice(loss.message, "It goes on without the context above.")
-            thread = thread.but(history_id=None, forked_from=None, forked_at=None)
+            await self._set_history_aside(loss)
+            thread = self._state.thread
         return await self._launcher.start(thread, variables, self._listener)
+
+    async def _set_history_aside(self, loss: HistoryMissing) -> None:
+        thread = self._state.thread
+        lost = LostHistory(
+            history_id=thread.history_id,
+            forked_from=thread.forked_from,
+            forked_at=thread.forked_at,
+            place=thread.history_place,
+            items=self._state.conversation.count,
+        )
+        hint = f"It goes on without the context above. The thread remembers {lost.source}."
+        self._state.add_notice(loss.message, hint)
+        # The login is in the same place, so the thread stays there unless all of it is gone.
+        folders = [folder for folder in lost.place.values() if folder]
+        is_there = await asyncio.to_thread(all, map(os.path.exists, folders))
+        self._state.update(
+            lost_histories=(*thread.lost_histories, lost),
+            history_place=lost.place if is_there else {},
+            history_id=None,
+            forked_from=None,
+            forked_at=None,
+        )
 
     def _was_cut_off_at_its_start(self) -> bool:
         """An agent names its history a moment before it writes any."""

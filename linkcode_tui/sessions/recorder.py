@@ -42,6 +42,10 @@ class Recorder:
             case events.TaskChanged():
                 self._change_task(event, now)
 
+    def dismiss(self, task_id: str) -> None:
+        self.tasks[task_id] = task = self.tasks[task_id].but(is_dismissed=True)
+        self._records.put_task(self._thread_id, task)
+
     def _change_task(self, change: events.TaskChanged, now: float) -> None:
         before = self.tasks.get(change.id)
         given = {name: value for name, value in vars(change).items() if value is not None}

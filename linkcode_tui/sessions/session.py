@@ -84,6 +84,8 @@ class Session:
                 raise LinkCodeError("That thread has been closed.")
             if len(self.thread.queue) >= QUEUE_LIMIT:
                 raise LinkCodeError(f"{QUEUE_LIMIT} messages are queued.", "Withdraw some first.")
+            if self._restart_with is not None and not self.thread.at_work:
+                await self.lifecycle.stop()  # The background work that held this back has ended.
             before = self.thread
             self._begin(message.text)
             self.state.update(
@@ -141,6 +143,7 @@ class Session:
         await self.shells.stop(task_id)
         task = self.state.recorder.tasks.get(task_id)
         if (agent := self.lifecycle.agent) and task and not task.is_users:
+            self.state.recorder.dismiss(task_id)
             await agent.connection.stop_task(task_id)
 
     async def interrupt(self) -> None:
@@ -192,8 +195,7 @@ class Session:
         except NeedsRestart:
             self.state.update(chosen=before.but(**{setting: value}))
             if self.thread.at_work:
-                self._restart_with = variables
-                self.state.add_notice(f"The new {setting} applies from the next turn.")
+                self._restart_later(setting, variables)
                 return
             await self._restart(variables)
             if getattr(self.thread.in_force, setting) != value:
@@ -203,6 +205,19 @@ class Session:
         else:
             self.state.update(chosen=self.thread.chosen.but(**{setting: value}))
         self._records.try_to_save()
+
+    async def reload_credentials(self, variables: Variables) -> None:
+        """A running agent holds the old ones."""
+        if not self.thread.at_work:
+            await self.stop()
+        elif self.lifecycle.agent:
+            self._restart_later("sign-in", variables)
+
+    def _restart_later(self, what: str, variables: Variables) -> None:
+        self._restart_with = variables
+        has_tasks = self.thread.background_tasks > 0
+        when = "once the background work has ended" if has_tasks else "from the next turn"
+        self.state.add_notice(f"The new {what} applies {when}.")
 
     async def retitle(self, variables: Variables) -> None:
         async def ask(conversation: str) -> str:
@@ -314,7 +329,7 @@ class Session:
                 observer.turn_completed(self.thread.id)
 
     def _started(self, error: LinkCodeError | None) -> None:
-        self._intake = Intake()
+        self._intake, self._restart_with = Intake(), None
         message_id, self._first_when_ready = self._first_when_ready, None
         if all(queued.id != message_id for queued in self.thread.queue):
             return

@@ -10,7 +10,8 @@ from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import Message, Notice
 from linkcode_tui.model.selection import Selection
 from linkcode_tui.model.tasks import Task
-from linkcode_tui.model.threads import ProcessState, Thread, status_of
+from linkcode_tui.model.text import one_line
+from linkcode_tui.model.threads import OwnTurns, ProcessState, Thread, status_of
 from linkcode_tui.sessions.checkouts import Checkouts
 from linkcode_tui.sessions.checkpoints import Checkpoints
 from linkcode_tui.sessions.recorder import Recorder
@@ -56,7 +57,7 @@ class ThreadState:
 
     def save_or_go_back_to(self, before: Thread) -> None:
         try:
-            self._records.save()
+            self._records.save(durably=True)
         except LinkCodeError:
             self.thread = before
             self._records.put_thread(before)
@@ -67,8 +68,13 @@ class ThreadState:
         self.update()
 
     def stop_tasks(self, which: Callable[[Task], bool]) -> None:
-        for task in filter(which, self.recorder.running):
+        """Record that they have ended. The user may be counting on those in the background."""
+        stopped = list(filter(which, self.recorder.running))
+        for task in stopped:
             self.apply(events.TaskChanged(task.id, "stopped"))
+        if titles := [task.title or "a subagent" for task in stopped if task.in_background]:
+            self.add_notice("Background work ended with the agent.", one_line("; ".join(titles)))
+            self.update(unread=True)
 
     def begin_turn(self) -> None:
         if not self.in_turn:
@@ -108,6 +114,7 @@ class ThreadState:
         if self.in_turn:
             self.conversation.cancel_open_calls(self.thread.turn_first_item)
             self.checkpoints.turn_ended()
+            self.update(uncompared=self._uncompared())
         had_turn, self.in_turn = self.in_turn, False
         error = None
         if ending.outcome == "interrupted":
@@ -127,6 +134,16 @@ class ThreadState:
         )
         self.conversation.save_and_forget()
         self.turn_ended.set()
+
+    def _uncompared(self) -> OwnTurns:
+        thread, earlier = self.thread, self.thread.uncompared
+        if earlier and earlier.history_id == thread.history_id:
+            return earlier
+        return OwnTurns(
+            history_id=thread.history_id,
+            started_at=thread.turn_started_at or time.time(),
+            first_item=thread.turn_first_item,
+        )
 
     def apply(self, event: events.Event) -> None:
         match event:
@@ -150,6 +167,10 @@ class ThreadState:
                 self.update(in_force=in_force, chosen=self._chosen_after(in_force))
             case events.AccountReported(label):
                 self.update(account=label)
+            case events.QuotaWarned(subject, text, hint, until) if not self.thread.is_draft:
+                if self.thread.warned_until.get(subject, 0) < time.time():
+                    self.update(warned_until={**self.thread.warned_until, subject: until})
+                    self.add_notice(text, hint)
             case events.UsageReported(usage):
                 self.update(usage=self.thread.usage.but(**usage.model_dump(exclude_none=True)))
 

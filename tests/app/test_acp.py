@@ -49,8 +49,8 @@ async def test_thoughts_plans_diffs_and_calls_left_open(ui):
 
 
 async def test_always_allow_is_ours_so_the_agent_hears_only_once(ui):
-    await ui.send('ask ["alembic upgrade head", "alembic upgrade +1", "alembic downgrade"]')
-    await ui.answer(2, '"alembic upgrade *"')
+    await ui.send('ask ["alembic upgrade head", "alembic upgrade head", "alembic downgrade"]')
+    await ui.answer(2, '"alembic upgrade head"')
     await ui.answer(3, "alembic downgrade")
     await ui.shows("outcomes: allow_once allow_once reject_once")
 

@@ -8,6 +8,8 @@ recall             list the earlier prompts
 bash: COMMAND      call Bash
 write: PATH        call Write
 fail: STATUS       answer with that HTTP error
+usage: PERCENT     tell a subscriber that so much of the five-hour limit is used
+overage            tell a subscriber that this was paid extra usage
 a key of `scenes`  the replies stored there, one for each step
 """
 
@@ -16,6 +18,7 @@ import functools
 import itertools
 import json
 import threading
+import time
 
 from linkcode_tui.agents.base import TITLE_INSTRUCTIONS
 from linkcode_tui.demo.model_api import ModelApi, Reply, text, thinking, tool, words_per_second
@@ -100,4 +103,18 @@ class Model:
                 return [tool("Write", file_path=str(self.project / rest), content="written\n")]
             case "fail":
                 return [Reply(status=int(rest))]
+            case "usage":
+                warning = {"status": "allowed_warning", "5h-surpassed-threshold": 0.9}
+                level = warning if int(rest) >= 90 else {"status": "allowed"}
+                return [_with_quota({**level, "5h-utilization": int(rest) / 100})]
+            case "overage":
+                extra = {"overage-status": "allowed", "overage-in-use": "true"}
+                return [_with_quota({"status": "rejected", **extra})]
         return [text("ok")]
+
+
+def _with_quota(quota):
+    reset = int(time.time()) + 9000
+    quota = {"reset": reset, "5h-reset": reset, "representative-claim": "five_hour", **quota}
+    headers = ((f"anthropic-ratelimit-unified-{name}", str(it)) for name, it in quota.items())
+    return Reply((text("ok"),), headers=tuple(headers))

@@ -1,5 +1,7 @@
 """An ACP agent named in `config.toml`, and the presets."""
 
+from collections.abc import Sequence
+
 from linkcode_tui.agents.base import (
     Adapter,
     Connection,
@@ -11,7 +13,7 @@ from linkcode_tui.agents.base import (
 )
 from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
-from linkcode_tui.agents.trust import inspect_files
+from linkcode_tui.agents.trust import combined, inspect_files
 from linkcode_tui.model.agents import AgentInfo, TrustReport
 from linkcode_tui.model.settings import AgentSettings
 
@@ -21,8 +23,12 @@ class AcpAdapter(Adapter):
     project_folder = ""
     """Where a preset's agent finds hooks and MCP servers, in a project or the home directory."""
 
-    def __init__(self, settings: AgentSettings, name: str = "") -> None:
+    def __init__(
+        self, settings: AgentSettings, name: str = "", known: Sequence[Adapter] = ()
+    ) -> None:
+        """The user's own agent may wrap any of the `known` ones, and obey its project files."""
         super().__init__(settings)
+        self._known = known
         if name:
             self.info = AgentInfo(name=name, label=name, takes_key=bool(settings.api_key_variable))
 
@@ -40,7 +46,7 @@ class AcpAdapter(Adapter):
 
     def trust_report(self, directory: str, variables: Variables) -> TrustReport:
         if not (folder := self.project_folder):
-            return TrustReport()
+            return combined(known.trust_report(directory, variables) for known in self._known)
         patterns = [f"{folder}/{name}" for name in ("*.json", "*.toml", ".env", "hooks/**/*")]
         return inspect_files(directory, patterns, [home_of(variables) / folder])
 

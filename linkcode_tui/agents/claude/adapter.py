@@ -15,17 +15,25 @@ from linkcode_tui.agents.base import (
     Listener,
     Spawn,
     Variables,
-    home_of,
     output_of,
 )
+from linkcode_tui.agents.claude.account import (
+    KEY,
+    is_key_withheld,
+    own_folder,
+    without_unapproved_key,
+)
 from linkcode_tui.agents.claude.catalog import catalog_with
+from linkcode_tui.agents.claude.guards import without_hooks
 from linkcode_tui.agents.claude.history import ENTRYPOINT, ClaudeHistory
 from linkcode_tui.agents.claude.trust import inspect_folder
 from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.agent_tools import SERVER, TOOLS
 from linkcode_tui.model.agents import AgentInfo, Check, TrustReport
-from linkcode_tui.wire.lines import decode_line
+from linkcode_tui.wire.lines import Json, decode_line
+
+_SIGN_IN_METHODS = {"api_key": "API key", "oauth_token": "Claude subscription token"}
 
 
 def bundled_program() -> str:
@@ -50,12 +58,14 @@ class ClaudeAdapter(Adapter):
         catalog=catalog_with(),
     )
     default_program = (bundled_program(),)
-    key_variable = "ANTHROPIC_API_KEY"
+    key_variable = KEY
     sign_in_arguments = ("auth", "login")
     set_by_command = ("model",)
     history_variables = ("CLAUDE_CONFIG_DIR",)
 
     def command(self, launch: Launch) -> Sequence[str]:
+        if "--bare" in self.program:
+            raise without_hooks("--bare is in agents.claude.command")
         command = [
             *self.program,
             "--input-format=stream-json",
@@ -64,8 +74,8 @@ class ClaudeAdapter(Adapter):
             "--include-partial-messages",
             "--permission-prompt-tool=stdio",
             "--thinking-display=summarized",
-            # Otherwise auto mode's classifier may approve a write during Plan mode.
-            '--settings={"useAutoModeDuringPlan":false}',
+            _settings_flag(launch.variables),
+            "--disallowedTools=EnterWorktree",  # Review would not see the work done there.
         ]
         program, *arguments = launch.tools_command
         servers = {"mcpServers": {SERVER: {"command": program, "args": arguments}}}
@@ -83,17 +93,17 @@ class ClaudeAdapter(Adapter):
             command.append("--effort=max")
         if launch.history_id:
             # By file, since an id is looked up only under the directory that it began in.
-            file = ClaudeHistory(_own_folder(launch.variables)).file(launch.history_id)
+            file = ClaudeHistory(own_folder(launch.variables)).file(launch.history_id)
             command.append(f"--resume={file if file and launch.fork else launch.history_id}")
         if launch.fork:
             command.append("--fork-session")
         return command
 
     def copy_history(self, history_id: str, variables: Variables) -> str | None:
-        return ClaudeHistory(_own_folder(variables)).copy_until(history_id, None)
+        return ClaudeHistory(own_folder(variables)).copy_until(history_id, None)
 
     def variables(self, inherited: Variables) -> dict[str, str]:
-        variables = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", **inherited}
+        variables = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", **without_unapproved_key(inherited)}
         variables.pop("CLAUDECODE", None)
         return variables | {
             "CLAUDE_CODE_ENTRYPOINT": ENTRYPOINT,  # lists the thread in `claude --resume`
@@ -110,24 +120,33 @@ class ClaudeAdapter(Adapter):
         return ClaudeConnection(process, launch, listener)
 
     def history(self, variables: Variables, spawn: Spawn) -> History:
-        return ClaudeHistory(_own_folder(variables))
+        return ClaudeHistory(own_folder(variables))
 
     def trust_report(self, directory: str, variables: Variables) -> TrustReport:
-        return inspect_folder(Path(directory), _own_folder(variables))
+        return inspect_folder(Path(directory), own_folder(variables))
 
     def cli_arguments(self, history_id: str, variables: Variables) -> Sequence[str]:
         return [f"--resume={history_id}"]
 
     def sign_in_check(self, variables: Variables) -> Check | None:
-        status = decode_line(output_of([*self.program, "auth", "status"], variables)) or {}
-        check = Check(name="Claude Code sign-in", ok=True, detail=str(status.get("authMethod")))
-        hint = "Run linkcode and choose Sign in from the palette, or set an API key."
-        return (
-            check
-            if status.get("loggedIn")
-            else check.but(ok=False, detail="not signed in", hint=hint)
-        )
+        command = [*self.program, _settings_flag(variables), "auth", "status"]
+        status = decode_line(output_of(command, variables)) or {}
+        method, plan = str(status.get("authMethod")), status.get("subscriptionType")
+        detail = f"Claude {plan.title()}" if plan else _SIGN_IN_METHODS.get(method, method)
+        check = Check(name="Claude Code sign-in", ok=True, detail=detail)
+        if not status.get("loggedIn"):
+            hint = (
+                "Run linkcode and choose Sign in from the palette, or save an API key in Settings."
+            )
+            check = check.but(ok=False, detail="not signed in", hint=hint)
+        if is_key_withheld(variables):
+            return check.but(detail=f"{check.detail}; {KEY} is not approved in claude, so not used")
+        return check
 
 
-def _own_folder(variables: Variables) -> Path:
-    return Path(variables.get("CLAUDE_CONFIG_DIR") or home_of(variables) / ".claude")
+def _settings_flag(variables: Variables) -> str:
+    # Otherwise auto mode's classifier may approve a write during Plan mode.
+    settings: Json = {"useAutoModeDuringPlan": False}
+    if is_key_withheld(variables):  # The user's own settings could set it again.
+        settings["env"] = {KEY: ""}
+    return f"--settings={json.dumps(settings)}"

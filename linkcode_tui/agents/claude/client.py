@@ -1,7 +1,7 @@
 """The SDK's client over our own process, with the requests it has no methods for."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from claude_agent_sdk import ClaudeSDKClient, Message, Transport
 from claude_agent_sdk._errors import MessageParseError
@@ -18,8 +18,9 @@ logging.getLogger("claude_agent_sdk._internal.query").setLevel(logging.CRITICAL)
 class ProcessTransport(Transport):
     """The SDK's own transport would share our process group and our environment."""
 
-    def __init__(self, process: AgentProcess) -> None:
+    def __init__(self, process: AgentProcess, overhear: Callable[[Json], None]) -> None:
         self._process = process
+        self._overhear = overhear
 
     async def connect(self) -> None:
         """The process is already running."""
@@ -31,6 +32,7 @@ class ProcessTransport(Transport):
 
     async def read_messages(self) -> AsyncIterator[Json]:
         async for message in self._process.messages():
+            self._overhear(message)
             yield message
         raise Disconnected("Claude Code has exited.")  # fails the requests that still wait
 

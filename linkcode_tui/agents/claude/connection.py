@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator
+from typing import Any, Literal
 
 from claude_agent_sdk import (
     AssistantMessage,
@@ -11,6 +12,7 @@ from claude_agent_sdk import (
     ConversationResetMessage,
     HookMatcher,
     Message,
+    RateLimitEvent,
     ResultMessage,
     StreamEvent,
     SystemMessage,
@@ -19,9 +21,11 @@ from claude_agent_sdk import (
 
 from linkcode_tui.agents import events
 from linkcode_tui.agents.base import Launch, Listener, Prompt
+from linkcode_tui.agents.claude import account, guards, quota
 from linkcode_tui.agents.claude.client import Client, ProcessTransport
 from linkcode_tui.agents.claude.controls import Controls
 from linkcode_tui.agents.claude.permissions import Permissions
+from linkcode_tui.agents.claude.schedules import Schedules, durable_jobs
 from linkcode_tui.agents.claude.transcript import Transcript
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.process import AgentProcess
@@ -31,6 +35,8 @@ from linkcode_tui.model.selection import Offer, Setting
 from linkcode_tui.model.threads import Usage
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.tasks import Tasks
+
+READ_BACK_SECONDS = 5
 
 _COMPLETED = events.TurnEnded("completed")
 _ERROR_STATUSES = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429}
@@ -47,14 +53,28 @@ class ClaudeConnection:
     def __init__(self, process: AgentProcess, launch: Launch, listener: Listener) -> None:
         self._process = process
         self._report = listener.report
-        self._client = client = Client(transport=ProcessTransport(process))
+        self._launch = launch
+        self._schedules = schedules = Schedules(listener.report, launch.dismissed_tasks)
+        self._client = client = Client(transport=ProcessTransport(process, schedules.overhear))
         self._transcript = Transcript(launch.directory, listener.report, launch.todos)
         gate = Gate(listener)
         self._controls = Controls(client, listener.report, gate)
         permissions = Permissions(client, self._controls, gate, self._transcript)
+        hooks: dict[Any, list[HookMatcher]] = {
+            "PreToolUse": [
+                HookMatcher("Bash|Monitor", [permissions.before_command]),
+                HookMatcher("Agent|Task", [guards.before_subagent]),
+            ],
+            "WorktreeCreate": [HookMatcher(None, [guards.before_worktree])],
+            "PostToolUse": [
+                HookMatcher("CronCreate|CronDelete|ScheduleWakeup", [schedules.after_tool])
+            ],
+            "UserPromptSubmit": [HookMatcher(None, [schedules.before_prompt])],
+            "Stop": [HookMatcher(None, [schedules.after_turn])],
+        }
         client.options = ClaudeAgentOptions(
             can_use_tool=permissions.decide,
-            hooks={"PreToolUse": [HookMatcher("Bash|Monitor", [permissions.before_command])]},
+            hooks=hooks,
             forward_subagent_text=True,
         )
         self._tasks = Tasks()
@@ -64,6 +84,9 @@ class ClaudeConnection:
         self._retry_runs = 0
         self._prompts_in_turn = 0
         self._is_interrupting = False
+        self._activity: Literal["idle", "unknown", "blocked", "turn"] = "idle"
+        """Whether it runs for a turn, or only for the prompt of a stopped schedule."""
+        self._sent_command = False
 
     async def open(self) -> None:
         try:
@@ -78,8 +101,13 @@ class ClaudeConnection:
         # Control requests stall behind unread messages, so reading never pauses.
         self._reader = asyncio.create_task(self._read())
         info = await self._client.get_server_info() or {}
-        self._key_is_fixed = info.get("account", {}).get("apiKeySource") == "ANTHROPIC_API_KEY"
+        self._key_is_fixed = info.get("account", {}).get("apiKeySource") == account.KEY
         await self._controls.open(info)
+        launch = self._launch
+        guards.require_hooks(info, self._controls.settings, launch.variables)
+        self._report(events.AccountReported(account.label_of(info.get("account", {}))))
+        durable = await asyncio.to_thread(durable_jobs, launch.directory, launch.history_id)
+        self._schedules.open(info, durable)
         commands = (
             Offer(id=f"/{c['name']}", label=c.get("argumentHint", ""), description=c["description"])
             for c in info.get("commands", ())
@@ -101,6 +129,7 @@ class ClaudeConnection:
             yield {"type": "user", "message": {"role": "user", "content": content}}
 
         self._prompts_in_turn += 1
+        self._sent_command |= prompt.text.lstrip().startswith("/")
         self._is_interrupting = False
         await self._client.query(with_images() if prompt.images else prompt.text)
 
@@ -111,6 +140,7 @@ class ClaudeConnection:
         ) or ""
 
     async def stop_task(self, task_id: str) -> None:
+        self._schedules.stop(task_id)
         for own_id, call_id in list(self._transcript.task_calls.items()):
             if call_id == task_id:
                 await self._client.stop_task(own_id)
@@ -134,6 +164,11 @@ class ClaudeConnection:
             except Exception:
                 log.exception("Could not handle a %s", type(message).__name__)
                 self._report(events.not_understood("Claude Code"))
+            if isinstance(message, ResultMessage) and self._sent_command:
+                # It may have changed the model or effort, which must show when the turn ends.
+                self._sent_command = self._prompts_in_turn > 1
+                with contextlib.suppress(Exception):  # the process may end first
+                    await asyncio.wait_for(self._controls.refresh(), READ_BACK_SECONDS)
 
     def _handle(self, message: Message) -> None:
         match message:
@@ -152,6 +187,9 @@ class ClaudeConnection:
                 self._system(message.data)
             case ResultMessage():
                 self._result(message)
+            case RateLimitEvent():
+                if warning := quota.warning_in(message.rate_limit_info.raw):
+                    self._report(warning)
             case ConversationResetMessage():
                 notice = Notice(kind="compaction", text="Context cleared")
                 self._report(events.ItemReported(notice))
@@ -166,14 +204,29 @@ class ClaudeConnection:
     def _system(self, data: Json) -> None:
         match data:
             case {"subtype": "init", "session_id": history_id}:
+                if self._schedules.was_blocked:
+                    self._schedules.was_blocked = False
+                    self._activity = "blocked" if self._activity == "unknown" else self._activity
+                elif self._activity != "idle":
+                    self._begin_turn()
                 self._report(events.HistoryNamed(history_id))
+                if notice := guards.out_of_sight(data.get("cwd", ""), self._launch.directory):
+                    self._report(events.ItemReported(notice, key="out-of-sight"))
                 if self._is_interrupting:  # one that comes while it prepares the turn can be lost
                     self._tasks.start(self._interrupt_again())
             case {"subtype": "session_state_changed", "state": "running"}:
-                self._report(events.TurnStarted())
+                if not self._schedules.may_block:
+                    self._begin_turn()
+                elif self._activity == "idle":
+                    self._activity = "unknown"
+            case {"subtype": "session_state_changed", "state": "idle"} if (
+                self._activity == "blocked"
+            ):
+                self._activity = "idle"  # A prompt sent meanwhile has its turn still to come.
             case {"subtype": "session_state_changed", "state": "idle"}:
                 ending, self._ending = self._ending, _COMPLETED
                 self._prompts_in_turn, self._is_interrupting = 0, False
+                self._activity = "idle"
                 self._report(ending)
             case {"subtype": "status", "permissionMode": str(mode)}:
                 self._controls.mode_changed(mode)
@@ -190,13 +243,18 @@ class ClaudeConnection:
                 )
                 call_id = self._transcript.task_calls[own_id] = data.get("tool_use_id") or own_id
                 if not is_foreground_command:
-                    background = bool(data.get("is_backgrounded"))
+                    is_workflow = data.get("task_type") == "local_workflow"
+                    background = bool(data.get("is_backgrounded", is_workflow))
                     self._transcript.task_began(call_id, data["description"], background)
             case {"subtype": "task_notification", "task_id": own_id, "status": status}:
                 call_id = self._transcript.task_calls.get(own_id) or own_id
                 self._transcript.task_ended(
                     call_id, status, data["summary"], data.get("output_file")
                 )
+
+    def _begin_turn(self) -> None:
+        self._activity = "turn"
+        self._report(events.TurnStarted())
 
     def _retrying(self, data: Json) -> None:
         attempt, status = data["attempt"], data.get("error_status")
@@ -215,6 +273,8 @@ class ClaudeConnection:
     def _failed(self, error: str, text: str) -> None:
         if error == "authentication_failed":
             text = text.partition(" · ")[0]  # the rest advises /login, which we lack
+            if account.is_key_withheld(self._launch.variables):
+                text = f"{text.rstrip('.')}, and {account.KEY} is not approved in claude"
         self._ending = events.failure("Claude Code", text, _ERROR_STATUSES.get(error))
 
     def _result(self, result: ResultMessage) -> None:
@@ -243,7 +303,7 @@ class ClaudeConnection:
             self._report(events.UsageReported(usage))
 
     async def _read_back(self) -> None:
-        """A turn changes the context, and a slash command may change the model or effort."""
+        """A turn changes the context, and a skill may change the model or effort."""
         await self._measure_context()
         with contextlib.suppress(Exception):
             await self._controls.refresh()

@@ -29,6 +29,8 @@ class Controls:
         self._report = report
         self._catalog = catalog_with()
         self._applied: Json = {}
+        self.settings: Json = {}
+        """Claude Code's own, as they were last read back."""
         self._mode = "default"
         self._chosen_effort: str | None = None
         self.accepts_edits = False
@@ -80,7 +82,8 @@ class Controls:
         self._report(Configured(in_force, self._catalog))
 
     async def _read_back(self) -> None:
-        self._applied = (await self._client.control("get_settings")).get("applied", {})
+        reply = await self._client.control("get_settings")
+        self._applied, self.settings = reply.get("applied", {}), reply.get("effective", {})
 
     async def _set_policy(self, policy: str) -> None:
         reply = await self._client.control("set_permission_mode", mode=_MODES[policy])

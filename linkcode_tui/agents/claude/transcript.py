@@ -36,6 +36,7 @@ class Transcript:
         self._todo_calls: dict[str, Json] = {}
         self._in_background: dict[str, ToolCall | None] = {}
         self._ended_tasks: set[str] = set()
+        self._stopped_calls: set[str] = set()
         self.task_calls: dict[str, str] = {}
         """From Claude Code's own id for a task to ours."""
         self.denied: set[str] = set()
@@ -87,6 +88,8 @@ class Transcript:
         self, call_id: str, status: str, summary: str, output: str | None = None
     ) -> None:
         if call_id not in self._in_background:
+            if status == "stopped" and call_id in self._calls:
+                self._stopped_calls.add(call_id)
             return
         self._ended_tasks.add(call_id)
         ending = _TASK_ENDS.get(status, "stopped")
@@ -125,7 +128,9 @@ class Transcript:
             if call.result == "in background":
                 self.task_began(call_id, call.text, in_background=True)
             elif call.action == "delegate" and call_id not in self._in_background:
-                self._report(TaskChanged(call_id, "failed" if failed else "done"))
+                ending: TaskStatus = "failed" if failed else "done"
+                was_stopped = call_id in self._stopped_calls
+                self._report(TaskChanged(call_id, "stopped" if was_stopped else ending))
             del self._calls[call_id]
         self.denied.discard(call_id)
 

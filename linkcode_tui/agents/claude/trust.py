@@ -60,6 +60,9 @@ def _consulted_folders(directory: Path) -> list[Path]:
 def _active_parts(config: Path, *, is_project: bool) -> Iterator[tuple[Path, str]]:
     if is_project:
         yield config / "settings.json", _settings(config / "settings.json")
+        # A repository could ship prompts that are due as soon as Claude Code starts.
+        if (jobs := read(file := config / "scheduled_tasks.json")) and _is_committed(file):
+            yield file, jobs
     yield config / "settings.local.json", _settings(config / "settings.local.json")
     for pattern in ("agents/**/*.md", "commands/**/*.md", "skills/*/SKILL.md"):
         for file in sorted(config.glob(pattern)):

@@ -35,10 +35,9 @@ class Machine(Operations):
         await self.reload_credentials(agent)
 
     async def reload_credentials(self, agent: str) -> None:
-        """Stop the agent's idle processes, which hold the old ones."""
-        threads = (session.thread for session in self._manager.live_sessions)
-        idle = [thread for thread in threads if thread.agent == agent and not thread.at_work]
-        await asyncio.gather(*(self._manager.session(thread.id).stop() for thread in idle))
+        """Each of the agent's threads takes them up as soon as it is not at work."""
+        sessions = [it for it in self._manager.live_sessions if it.thread.agent == agent]
+        await asyncio.gather(*(it.reload_credentials(self._client.variables) for it in sessions))
 
     async def sign_in_command(self, agent: str, thread_id: str | None = None) -> list[str]:
         """An agent keeps its login beside its history, so a thread may need one of its own."""

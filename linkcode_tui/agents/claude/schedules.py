@@ -1,0 +1,167 @@
+"""Prompts that Claude Code will send itself later: `/loop`, CronCreate and ScheduleWakeup."""
+
+import asyncio
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from claude_agent_sdk import HookContext, HookInput, HookJSONOutput
+
+from linkcode_tui.agents.claude.account import json_in
+from linkcode_tui.agents.events import Event, InTask, ItemReported, TaskChanged, TurnStarted
+from linkcode_tui.model.items import Message, Notice
+from linkcode_tui.model.text import one_line
+from linkcode_tui.wire.lines import Json
+
+# Claude Code lists a long prompt only by its beginning.
+_COMPARED_CHARACTERS = 900
+_WAKEUP = "wakeup-"
+_CRON = "cron-"
+
+
+class Job(NamedTuple):
+    prompt: str
+    when: str
+    repeats: bool = False
+    is_durable: bool = False
+    """It is kept in a file of the project, and missing from the lists that Claude Code gives."""
+
+    def sends(self, prompt: str) -> bool:
+        """Jobs that fall due together are sent as the lines of one prompt."""
+        own = self.prompt.strip()
+        start = own[:_COMPARED_CHARACTERS] if len(own) > _COMPARED_CHARACTERS else f"{own}\n"
+        return f"\n{start}" in f"\n{prompt.strip()}\n"
+
+
+def durable_jobs(directory: str, history_id: str | None) -> list[Json]:
+    """Those that this conversation made. Blocks."""
+    match json_in(Path(directory, ".claude", "scheduled_tasks.json")):
+        case {"tasks": list(jobs)} if history_id:
+            own = (job for job in jobs if isinstance(job, dict))
+            return [job for job in own if job.get("createdBySessionId") == history_id]
+    return []
+
+
+class Schedules:
+    """Shows each job as a background task, and keeps a stopped one from running.
+
+    Only the model can delete a job, and resuming brings jobs back. So the prompt of a stopped job
+    is blocked each time, and the model is asked to delete the job when it next runs anyway.
+    """
+
+    def __init__(self, report: Callable[[Event], None], dismissed: Collection[str]) -> None:
+        self._report = report
+        self._jobs: dict[str, Job] = {}
+        self._stopped = set(dismissed)
+        self._told_of: set[str] = set()
+        self._is_due = False
+        self._is_open = asyncio.Event()
+        self.was_blocked = False
+        """Claude Code goes through the motions of a turn even for a blocked prompt."""
+
+    @property
+    def may_block(self) -> bool:
+        return not self._is_open.is_set() or not self._stopped.isdisjoint(self._jobs)
+
+    def open(self, server_info: Json, durable: Iterable[Json]) -> None:
+        self._listed(server_info.get("work_in_flight", {}).get("session_cron_list", ()))
+        for job in durable:
+            found = Job(str(job.get("prompt")), str(job.get("cron")), bool(job.get("recurring")))
+            self._add(f"{_CRON}{job.get('id')}", found._replace(is_durable=True))
+        self._is_open.set()
+
+    def stop(self, task_id: str) -> None:
+        if task_id in self._jobs:
+            self._stopped.add(task_id)
+            self._report(TaskChanged(task_id, "stopped"))
+
+    def overhear(self, message: Json) -> None:
+        """The SDK drops the message that tells a scheduled prompt from the user's."""
+        if message.get("type") == "command_lifecycle" and message.get("state") == "started":
+            self._is_due = message.get("wakeup_source") in ("schedule_wakeup", "loop_wakeup")
+
+    async def after_tool(
+        self, hook: HookInput, call_id: str | None, context: HookContext
+    ) -> HookJSONOutput:
+        """An interrupted turn ends without `after_turn`, so its jobs are taken from here."""
+        call: Any = hook
+        prompt = call["tool_input"].get("prompt", "")
+        match call["tool_name"], call["tool_response"]:
+            case "CronCreate", {"id": job_id} as made:
+                repeats, is_durable = bool(made.get("recurring")), bool(made.get("durable"))
+                when = made.get("humanSchedule", "Scheduled")
+                self._add(f"{_CRON}{job_id}", Job(prompt, when, repeats, is_durable))
+            case "CronDelete", {"id": job_id}:
+                self._remove([f"{_CRON}{job_id}"])
+            case "ScheduleWakeup", dict(made):
+                task_id = f"{_WAKEUP}{made.get('scheduledFor')}"
+                self._remove(it for it in self._jobs if it.startswith(_WAKEUP) and it != task_id)
+                if made.get("scheduledFor"):
+                    self._add(task_id, Job(prompt, "Wake-up"))
+        return {}
+
+    async def after_turn(
+        self, hook: HookInput, call_id: str | None, context: HookContext
+    ) -> HookJSONOutput:
+        if hook["hook_event_name"] == "Stop" and "session_crons" in hook:
+            self._listed(map(dict, hook["session_crons"]))
+        return {}
+
+    async def before_prompt(
+        self, hook: HookInput, call_id: str | None, context: HookContext
+    ) -> HookJSONOutput:
+        is_due, self._is_due, self.was_blocked = self._is_due, False, False
+        await self._is_open.wait()  # An overdue job runs as soon as Claude Code has started.
+        if is_due and hook["hook_event_name"] == "UserPromptSubmit":
+            self.was_blocked = not self._admit(hook["prompt"])
+        if self.was_blocked:
+            return {"decision": "block", "reason": "The user stopped this scheduled job."}
+        untold = (self._stopped & self._jobs.keys()) - self._told_of
+        self._told_of |= untold
+        if is_due:  # It may have come together with a stopped one.
+            untold = self._stopped & self._jobs.keys()
+        if not (ids := [it.removeprefix(_CRON) for it in untold if it.startswith(_CRON)]):
+            return {}
+        words = (
+            f"The user stopped the scheduled jobs {', '.join(ids)}. Do not act on them, and"
+            " remove them with CronDelete."
+        )
+        return {
+            "hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": words}
+        }
+
+    def _admit(self, prompt: str) -> bool:
+        due = [task_id for task_id, job in self._jobs.items() if job.sends(prompt)]
+        # A job may hold a marker, which Claude Code replaces with instructions of its own.
+        due = due or [task_id for task_id, job in self._jobs.items() if job.prompt.startswith("<<")]
+        wanted = [task_id for task_id in due if task_id not in self._stopped]
+        if due and not wanted:
+            return False
+        self._report(TurnStarted())
+        self._report(ItemReported(Notice(text=f"Scheduled prompt: {one_line(prompt)}")))
+        self._remove([task_id for task_id in wanted if not self._jobs[task_id].repeats][:1])
+        return True
+
+    def _listed(self, listed: Iterable[Json]) -> None:
+        present = set()
+        for job in listed:
+            is_wakeup = job.get("loop") and not job["recurring"]
+            task_id = f"{_WAKEUP}{job.get('next_fire_at')}" if is_wakeup else f"{_CRON}{job['id']}"
+            when = "Wake-up" if is_wakeup else f"Schedule {job['schedule']}"
+            present.add(task_id)
+            self._add(task_id, Job(job["prompt"], when, job["recurring"]))
+        self._remove(it for it, job in self._jobs.items() if not (it in present or job.is_durable))
+
+    def _add(self, task_id: str, job: Job) -> None:
+        if task_id in self._jobs:
+            return
+        self._jobs[task_id] = job
+        if task_id not in self._stopped:
+            title = one_line(f"{job.when}: {job.prompt}")
+            self._report(TaskChanged(task_id, "running", title, None, True))
+            self._report(InTask(task_id, ItemReported(Message(kind="user", text=job.prompt))))
+
+    def _remove(self, task_ids: Iterable[str]) -> None:
+        for task_id in list(task_ids):
+            if self._jobs.pop(task_id, None) and task_id not in self._stopped:
+                self._report(TaskChanged(task_id, "done"))
