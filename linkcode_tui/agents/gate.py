@@ -6,12 +6,10 @@ from pathlib import Path
 
 from linkcode_tui.agents.base import Listener
 from linkcode_tui.model.items import ToolAction
-from linkcode_tui.model.requests import Access, Answer, Request
+from linkcode_tui.model.requests import ROUTINE_EDITS, Answer, Request
 from linkcode_tui.model.text import joined_lines
 
 PLAN_IS_READ_ONLY = "Plan mode is read-only, and this could change something. Put it in the plan."
-
-_ROUTINE_EDITS = Access(tool="edits to project files")
 
 
 def inside(directory: str, path: str) -> Path | None:
@@ -64,7 +62,7 @@ class Gate:
             elif self._policy == "accept-edits":
                 return Answer(decision="allow")
             else:
-                request = request.but(access=_ROUTINE_EDITS)
+                request = request.but(access=ROUTINE_EDITS)
         if action not in ("edit", "run"):
             if self._policy == "plan" and action not in ("read", "search", "fetch"):
                 request = request.but(access=None)

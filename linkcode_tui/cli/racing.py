@@ -14,6 +14,7 @@ from linkcode_tui.environments.interface import Environment
 from linkcode_tui.model.review import summary_of
 from linkcode_tui.model.selection import POLICIES, Selection
 from linkcode_tui.model.text import duration, one_line, visible
+from linkcode_tui.model.threads import Thread
 from linkcode_tui.model.worktrees import MOST_ENTRANTS
 
 
@@ -81,11 +82,16 @@ async def keep(channel: Channel, thread_id: str, as_json: bool) -> None:
     await _compare(channel.environment, thread.id, wait=False, as_json=as_json)
 
 
+def _is_running(thread: Thread) -> bool:
+    """Background work, such as a server or a schedule, may never end."""
+    return thread.status in ("starting", "running") or thread.check == "running"
+
+
 async def _compare(environment: Environment, thread_id: str, *, wait: bool, as_json: bool) -> int:
     ids = [result.thread_id for result in await environment.race_results(thread_id)]
     while True:
         threads = [await environment.thread(each) for each in ids]
-        if not wait or all(thread.requests or not thread.at_work for thread in threads):
+        if not wait or all(thread.requests or not _is_running(thread) for thread in threads):
             break
         await environment.changes()
     pairs = list(zip(threads, await environment.race_results(thread_id), strict=False))

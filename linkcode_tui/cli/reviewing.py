@@ -106,7 +106,7 @@ async def commit(
         raise LinkCodeError(UNSURE, "Add --unsure to commit them, or --no-unsure.")
     files = plan.files + plan.unsure if unsure else plan.files
     paths, message = [file.path for file in files], plan.message if message is None else message
-    async with cancelled_with_caller(channel.environment, thread.id):
+    async with cancelled_with_caller(channel.environment, thread.id, tell):
         made = await commit_as_planned(channel.environment, thread.id, plan, paths, message)
     if as_json:
         print_json({"commit": made, "message": message, "files": paths})
@@ -122,7 +122,7 @@ async def commit(
 async def push(channel: Channel, thread_id: str, as_json: bool) -> None:
     """Push a thread's branch."""
     thread = await find_thread(channel.environment, thread_id)
-    async with cancelled_with_caller(channel.environment, thread.id):
+    async with cancelled_with_caller(channel.environment, thread.id, tell):
         remote, branch = await channel.environment.push(thread.id)
     if as_json:
         print_json({"remote": remote, "branch": branch})
@@ -137,7 +137,7 @@ async def push(channel: Channel, thread_id: str, as_json: bool) -> None:
 async def pull_request(channel: Channel, thread_id: str, title: str | None, as_json: bool) -> None:
     """Push a thread's branch, and open a pull request."""
     thread = await find_thread(channel.environment, thread_id)
-    async with cancelled_with_caller(channel.environment, thread.id):
+    async with cancelled_with_caller(channel.environment, thread.id, tell):
         url = await channel.environment.open_pull_request(thread.id, title or thread.title)
     if as_json:
         print_json({"pull_request": url})

@@ -49,7 +49,7 @@ async def rewind(
     if only != "files" and preview.no_conversation:
         raise LinkCodeError(preview.no_conversation, "Add --only files.")
     if yes:
-        async with cancelled_with_caller(environment, thread.id):
+        async with cancelled_with_caller(environment, thread.id, tell):
             await environment.rewind(thread.id, index, files, only != "files", preview.token)
     if yes and only != "files":
         draft = joined_lines(preview.prompt, await environment.draft_text(thread.id))
@@ -83,7 +83,7 @@ def _kept(kept: dict[str, str]) -> list[str]:
 
 
 async def _undo(environment: Environment, thread_id: str, as_json: bool) -> None:
-    async with cancelled_with_caller(environment, thread_id):
+    async with cancelled_with_caller(environment, thread_id, tell):
         kept = await environment.undo_rewind(thread_id)
     if as_json:
         print_json({"kept": kept})

@@ -10,7 +10,7 @@ from linkcode_tui.cli.program import tell
 from linkcode_tui.environments.interface import Environment
 from linkcode_tui.model.errors import LinkCodeError, Untrusted
 from linkcode_tui.model.selection import Selection, Setting
-from linkcode_tui.model.text import unix_newlines
+from linkcode_tui.model.text import exact, exact_path, unix_newlines
 from linkcode_tui.model.threads import MESSAGE_LIMIT, Thread
 
 
@@ -35,7 +35,11 @@ async def start_agent(
         await environment.start(thread.id)
     except Untrusted as refusal:
         if report := await environment.untrusted(thread.id):
-            tell("\n".join(f"{found.file}\n{found.text}\n" for found in report.findings))
+            tell(
+                "\n".join(
+                    f"{exact_path(found.file)}\n{exact(found.text)}\n" for found in report.findings
+                )
+            )
         raise Untrusted(refusal.message, "If you trust the above, add --trust.") from refusal
     for setting in get_args(Setting):
         if value := getattr(selection, setting):

@@ -41,11 +41,11 @@ async def worktrees(
         if named[0].losses and not force:
             tell(_described(named[0]))
             raise LinkCodeError("Removing it would lose that.", "To go ahead, add --force.")
-        async with cancelled_with_caller(environment, named[0].worktree.path):
+        async with cancelled_with_caller(environment, named[0].worktree.path, tell):
             tell(await remove_as_seen(environment, named[0]))
     for found in listed if clean and not remove else ():
         if found.is_spare:
-            async with cancelled_with_caller(environment, found.worktree.path):
+            async with cancelled_with_caller(environment, found.worktree.path, tell):
                 tell(await remove_as_seen(environment, found))
     if remove or clean:
         listed = await environment.worktrees()

@@ -5,24 +5,26 @@ An older host gives no versions or times, and takes none.
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from linkcode_tui.environments.interface import Environment
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.review import CommitPlan
 from linkcode_tui.model.worktrees import Leftover
 
-CANCEL_SECONDS = 10
+CANCEL_SECONDS = 30
 
 
 @contextlib.asynccontextmanager
-async def cancelled_with_caller(environment: Environment, subject: str) -> AsyncIterator[None]:
+async def cancelled_with_caller(
+    environment: Environment, subject: str, tell: Callable[[str], None]
+) -> AsyncIterator[None]:
     """For a command, whose Ctrl+C must reach the host's git and its hooks."""
     try:
         yield
     except asyncio.CancelledError:
         with contextlib.suppress(LinkCodeError, TimeoutError):
-            await asyncio.wait_for(environment.cancel_git(subject), CANCEL_SECONDS)
+            tell(await asyncio.wait_for(environment.cancel_git(subject), CANCEL_SECONDS))
         raise
 
 

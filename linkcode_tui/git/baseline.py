@@ -5,21 +5,30 @@ blob, and gives the size on disk, which shows whether the blob is the file's ver
 """
 
 import functools
+import itertools
 import json
 import os
 import re
 import shutil
 import time
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from linkcode_tui.git.checkout import Checkout, Stamp, is_within, stamp_of
+from linkcode_tui.git.checkout import MOST_UNTRACKED, Checkout, Stamp, is_within, stamp_of
 from linkcode_tui.git.files import ALL_READ, Files, is_private, parents_of
 from linkcode_tui.git.objects import pathspecs_for, private_folder
-from linkcode_tui.git.program import fields, git, literally
-from linkcode_tui.model.checkpoints import LINK, SUBMODULE, UNKNOWN, Entry, FileChange
+from linkcode_tui.git.program import ask, fields, git, literally
+from linkcode_tui.model.checkpoints import (
+    EXECUTABLE,
+    FILE,
+    LINK,
+    SUBMODULE,
+    UNKNOWN,
+    Entry,
+    FileChange,
+)
 
 IGNORED = "git ignores it"
 TOO_LARGE = "it is too large for a checkpoint"
@@ -63,6 +72,8 @@ class Baseline:
     left_out: dict[bytes, str]
     """Files and folders that were there and were not read, and why."""
     index_stamp: Stamp | None = None
+    before_edits: dict[bytes, list[Entry | None]] = field(default_factory=dict)
+    """What each edit found, so that rewind can bring back what others wrote during the turn."""
 
     @classmethod
     def take(
@@ -126,20 +137,21 @@ class Baseline:
         """Get ready for an edit to this file. Returns why rewind could not undo it, if so."""
         checkout = self.files.checkout
         with checkout.lock:
-            if path in self.entries:
-                return None
-            stamp = stamp_of(checkout.file(path))
-            if stamp and (why := self._unseen(path) or self._unseen_now(path)):
+            stamp, is_held = stamp_of(checkout.file(path)), path in self.entries
+            if stamp and not is_held and (why := self._unseen(path) or self._unseen_now(path)):
                 return why
+            if (entry := self.files.read([path])[path]) == UNKNOWN:
+                return TOO_LARGE
             is_as_it_was = (
                 stamp.changed_ns < self.taken_at_ns if stamp else not self._indexed([path])
             )
-            if (entry := self.files.read([path])[path]) == UNKNOWN:
-                return TOO_LARGE
-            if is_as_it_was and (stamp or path not in self.left_out):
+            if is_as_it_was and not is_held and (stamp or path not in self.left_out):
                 self.entries[path] = entry
-                self.private |= {path} if is_private(stamp) else set()
-                self._keep([entry])
+            elif stamp:
+                self.before_edits.setdefault(path, []).append(entry)
+            if is_private(stamp):
+                self.private.add(path)
+            self._keep([entry])
         return None
 
     def changes(self, edited: Collection[bytes], named: Collection[bytes]) -> list[FileChange]:
@@ -147,14 +159,15 @@ class Baseline:
         checkout = self.files.checkout
         with checkout.lock:
             status = checkout.status()
-            claimed = {*edited, *(path for path in named if self._unseen(path))}
+            claimed = {*edited, *(it for it in named if self._unseen(it) or self._is_file(it))}
+            unread = self._unknown_and_changed(self._left_out_files())
             tracked = {*status.tracked, *self._indexed_differently()}
             near = (it for it in status.untracked if is_within(it, self.directory) or it in named)
             fresh = {it for it in near if it not in self.entries and not self._unseen(it)}
             untracked, too_large = checkout.affordable(fresh - claimed - tracked)
             indexed = self._indexed({*claimed, *tracked, *self.entries, *fresh})
             old = {path: self._old(path, indexed) for path in {*claimed, *tracked, *fresh}}
-            old |= self.entries
+            old |= self.entries | dict.fromkeys(list(unread)[:MOST_NAMED], UNKNOWN)
             unknown = {path for path, entry in old.items() if entry == UNKNOWN}
             # The thread's own files come first, in case there is not room for all.
             readable = sorted(old.keys() - unknown - fresh, key=lambda it: it not in claimed)
@@ -163,21 +176,58 @@ class Baseline:
             new |= dict.fromkeys([it for it in too_large if it[-1:] != b"/"][:MOST_NAMED], UNKNOWN)
             new |= self._unknown_and_changed(unknown)
             self._keep(new.values())
+            # A file that was only removed from the index is no change on disk, but one to commit.
+            unindexed = {it for it in status.removed & new.keys() if it in indexed and new[it]}
             differing = {it for it in new if it in unknown or new[it] != old[it]}
+            differing |= unindexed | self.before_edits.keys() & new.keys()
             exact = self._very_bytes(
                 {it: indexed[it] for it in differing - unknown if it in indexed}
             )
-            changes = (
-                self._change(path, old[path], new[path], indexed.get(path), exact)
-                for path in sorted(differing)
+            whole = (
+                self._change(it, old[it], new[it], indexed.get(it), exact)
+                for it in sorted(differing)
             )
             return [
-                change
-                for change in changes
-                if change.old != change.new or not change.is_known
-                # Where git is told to overlook modes, the index's need not be the file's.
-                if change.path in tracked or change.path in self.entries or not _same_bytes(change)
+                part
+                for change in self._with_true_modes(list(whole))
+                for part in self._split_at_edits(change)
+                if part.old != part.new or not part.is_known or part.path in unindexed
             ]
+
+    def _is_file(self, path: bytes) -> bool:
+        return os.path.isfile(self.files.checkout.file(path))
+
+    def _left_out_files(self) -> Iterable[bytes]:
+        """A folder counts once it is gone. What changes inside one is not looked for."""
+        first = itertools.islice(reversed(self.left_out), MOST_UNTRACKED)
+        unheld = (path for path in first if path not in self.entries)
+        return (path for path in unheld if not os.path.isdir(self.files.checkout.file(path)))
+
+    def _with_true_modes(self, changes: list[FileChange]) -> list[FileChange]:
+        """Where git is told to overlook modes, the index's need not be the file's."""
+
+        def adjusted(change: FileChange) -> FileChange:
+            old, new = change.old, change.new
+            if old and new and {old.mode, new.mode} == {FILE, EXECUTABLE}:
+                is_read = change.path in self.entries
+                return change if is_read else change.but(old=Entry(new.mode, old.blob))
+            return change
+
+        if (overlooked := list(map(adjusted, changes))) == changes:
+            return changes
+        heeds_modes = ask(self.files.checkout.top, "config", "--bool", "core.fileMode") != "false"
+        return changes if heeds_modes else overlooked
+
+    def _split_at_edits(self, change: FileChange) -> Iterable[FileChange]:
+        if not change.is_known or change.path not in self.before_edits:
+            return [change]
+        found = [change.old, *self.before_edits[change.path], change.new]
+        versions = [version for version, _ in itertools.groupby(found)]
+        later = change.but(committed_as=None, is_from_start=False)
+        return (
+            (later if number else change).but(old=old, new=new)
+            for number, (old, new) in enumerate(itertools.pairwise(versions))
+        )
 
     def _change(
         self,
@@ -190,6 +240,7 @@ class Baseline:
         why = None
         if old == UNKNOWN:
             why = self._unseen(path) or (SKIPPED if indexed else OUT_OF_REACH)
+            why = why if new else f"it was removed, and {why}"
         elif new == UNKNOWN:
             why = TOO_LARGE
         elif any(entry and entry.mode == SUBMODULE for entry in (old, new)):
@@ -295,9 +346,3 @@ class Baseline:
         )
         (file := self.folder / "files.json").touch(0o600)
         file.write_text(json.dumps(parts, default=os.fsdecode))
-
-
-def _same_bytes(change: FileChange) -> bool:
-    return bool(
-        change.is_known and change.old and change.new and change.old.blob == change.new.blob
-    )

@@ -5,11 +5,13 @@ All of it goes through copies of the user's index, which is never locked or writ
 
 import contextlib
 import hashlib
+import heapq
 import os
 import re
 import shutil
 import stat
 import threading
+import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -113,6 +115,12 @@ class Stamp(NamedTuple):
     changed_ns: int
     inode: int
 
+    @property
+    def is_settled(self) -> bool:
+        """A file can change again within a tick of the file system's clock, and keep its stamp."""
+        tick_ns = 50_000_000 if self.changed_ns % 10**9 else 2_000_000_000
+        return time.time_ns() - self.changed_ns > tick_ns
+
 
 def stamp_of(path: str | bytes) -> Stamp | None:
     try:
@@ -154,7 +162,7 @@ class Checkout:
         self.index_stamp: Stamp | None = None
         """That of the original."""
         self._untracked_index = str(self.objects.folder / "untracked")
-        self._latest: tuple[str, Snapshot] | None = None
+        self._latest: tuple[object, Snapshot] | None = None
 
     def file(self, path: bytes) -> bytes:
         return os.path.join(os.fsencode(self.top), path)
@@ -179,7 +187,8 @@ class Checkout:
             if re.match(rb"1 .. S.(M|.U)", entry):
                 submodules.append(path)
         tracked, untracked = listed[b"1"] + listed[b"u"], listed[b"?"]
-        stamps = [stamp_of(self.file(path)) for path in (*tracked, *untracked[:MOST_UNTRACKED])]
+        shallowest = heapq.nsmallest(MOST_UNTRACKED, untracked, key=lambda path: path.count(b"/"))
+        stamps = [stamp_of(self.file(path)) for path in (*tracked, *shallowest)]
         ahead, _, behind = heads.get("branch.ab", "").partition(" -")
         return Status(
             branch=None if heads["branch.head"] == "(detached)" else heads["branch.head"],
@@ -197,11 +206,19 @@ class Checkout:
     def snapshot(self) -> Snapshot:
         with self.lock:
             status = self.status()
-            if self._latest is None or self._latest[0] != status.revision:
+            taken, left_out = self.affordable(status.untracked)
+            stamps = [stamp_of(self.file(path)) for path in (*status.tracked, *taken)]
+            if self._latest is None or self._latest[0] != (status.revision, stamps):
                 stored = sum(file.stat().st_size for file in self.objects.folder.glob("*/*"))
                 if stored > REVIEW_BYTES:
                     self.forget_snapshots()
-                self._latest = status.revision, self._take(status)
+                is_settled = all(stamp.is_settled for stamp in stamps if stamp)
+                try:
+                    snapshot = self._take(status, taken, left_out)
+                except LinkCodeError:  # git may have pruned what the untracked files' index names
+                    self.forget_snapshots()
+                    raise
+                self._latest = (status.revision, stamps) if is_settled else None, snapshot
             return self._latest[1]
 
     def forget_snapshots(self) -> None:
@@ -250,19 +267,14 @@ class Checkout:
                 raise GitFailed(f"Cannot copy {original}: {error}.") from error
             self.index_stamp = stamp
 
-    def _take(self, status: Status) -> Snapshot:
-        taken, left_out = self.affordable(status.untracked)
+    def _take(self, status: Status, taken: list[bytes], left_out: list[bytes]) -> Snapshot:
         # A folder that took a file's place has entries of its own, unless it is a submodule.
         gone = {path for path in status.tracked if self._is_plain_folder(path)} | status.removed
         with self.copy_of_index() as index:
             self._update(index, gone, "--force-remove", "--stdin")
             self._update(index, {*status.tracked} - gone, "--add", "--remove", "--stdin")
             self._update(index, self._entries_for(taken), "--index-info")
-            try:
-                tree = self.objects.git("write-tree", index=index).decode().strip()
-            except GitFailed:  # git may have pruned what the index of untracked files names
-                self.forget_snapshots()
-                raise
+            tree = self.objects.git("write-tree", index=index).decode().strip()
         unseen = tuple(map(name_of, (*status.submodules, *left_out)))
         return Snapshot(tree, unseen, status.head, status.branch)
 

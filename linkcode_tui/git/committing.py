@@ -1,18 +1,23 @@
 """Committing chosen changes and nothing else, as the user would. Everything here blocks."""
 
 import contextlib
+import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 from linkcode_tui.git.checkout import Checkout, Snapshot, require_no_operation
 from linkcode_tui.git.diffing import Change, parse_changes
+from linkcode_tui.git.hooks import hook_named
 from linkcode_tui.git.program import GitFailed, ask, commit_of, git
 from linkcode_tui.git.user import User
 from linkcode_tui.model.checkpoints import Entry
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.review import Cancelled
 
 # Editors and prompts lock the index for a moment whenever they look at it.
 INDEX_PATIENCE_SECONDS = 2
+NOTHING = "Nothing was committed."
 
 
 class HeadMoved(LinkCodeError):
@@ -20,6 +25,13 @@ class HeadMoved(LinkCodeError):
 
     def __init__(self) -> None:
         super().__init__("HEAD moved meanwhile, so nothing was committed.", "Try again.")
+
+
+class _HookTookMore(Exception):
+    """A hook staged files that were to stay uncommitted, as `git add -u` does."""
+
+    def __init__(self, as_committed: dict[bytes, Entry | None]) -> None:
+        self.as_committed = as_committed
 
 
 class Commit:
@@ -30,13 +42,17 @@ class Commit:
         self._top = checkout.top
         self._now = now
         self._index = index
+        self._left_alone: set[bytes] = set()
         self._staged_before: dict[bytes, Entry | None] = {}
 
-    def prepare(self, changes: Sequence[Change]) -> None:
+    def prepare(self, changes: Sequence[Change], uncommitted: Iterable[Change]) -> None:
         """Call it with the checkout's lock still held, since the blobs are the snapshot's."""
         objects, head = self._checkout.objects, self._now.head
         entries: dict[bytes, Entry | None] = {change.old_path: None for change in changes}
         entries |= {change.path: change.new for change in changes}
+        self._left_alone = {path for it in uncommitted for path in (it.old_path, it.path)}
+        self._left_alone |= set(map(os.fsencode, self._now.left_out))
+        self._left_alone -= entries.keys()
         if blobs := [entry.blob for entry in entries.values() if entry and entry.has_content]:
             git(self._top, "unpack-objects", "-q", stdin=objects.packed(blobs), timeout=600)
         self._checkout.link_index(self._index)
@@ -47,25 +63,47 @@ class Commit:
 
     def make(self, message: str, user: User) -> str:
         """Returns its short id."""
-        options = "--quiet", "--edit", "--no-status", "--no-verbose", "--cleanup=whitespace"
         try:
-            user.git(
-                self._top,
-                *("commit", *options, f"--message={message}"),
-                index=self._index,
-                when_editing=self._check_and_stage,
-            )
+            try:
+                self._run(message, user, self._check_and_stage)
+            except _HookTookMore as more:
+                # git reads the index no more once pre-commit has run, so it has to start again.
+                self._set(more.as_committed, self._index)
+                self._run(message, user, partial(self._check_message, user), "--no-verify")
         except LinkCodeError as error:
             self._unstage()
+            if isinstance(error, Cancelled):
+                made = self._staged_before and not self._staged(self._index) and self._made()
+                told = (
+                    f"Committed {made}, and cancelled its hook."
+                    if made
+                    else f"Cancelled. {NOTHING}"
+                )
+                raise Cancelled(told) from error
             if not isinstance(error, GitFailed):
                 raise
             if self._has_head_moved():
                 raise HeadMoved from error
-            raise LinkCodeError(error.message, "\nNothing was committed.") from error
+            raise LinkCodeError(error.message, f"\n{NOTHING}") from error
         ask(self._top, "update-index", "-q", "--refresh")
+        return self._made()
+
+    def _run(self, message: str, user: User, check: Callable[[], None], *options: str) -> None:
+        plainly = "--quiet", "--edit", "--no-status", "--no-verbose", "--cleanup=whitespace"
+        arguments = "commit", *plainly, *options, f"--message={message}"
+        user.git(self._top, *arguments, index=self._index, when_editing=check)
+
+    def _made(self) -> str:
         since = f"{self._now.head}..HEAD" if self._now.head else "HEAD"
         made = ask(self._top, "rev-list", "--first-parent", "--abbrev-commit", since) or ""
         return made.rpartition("\n")[2]
+
+    def _check_message(self, user: User) -> None:
+        """`--no-verify` skips this hook along with pre-commit, which has passed."""
+        location = self._checkout.location
+        if hook := hook_named("commit-msg", self._top, location.repository):
+            user.run_hook(self._top, hook, os.path.join(location.git_folder, "COMMIT_EDITMSG"))
+        self._check_and_stage()
 
     def _has_head_moved(self) -> bool:
         branch = ask(self._top, "branch", "--show-current")
@@ -81,6 +119,8 @@ class Commit:
             raise HeadMoved
         require_no_operation(self._checkout.location)
         ours = self._staged(self._index)  # a hook may have added to it
+        if taken := {it.path: it.old for it in ours if it.path in self._left_alone}:
+            raise _HookTookMore(taken)
         theirs = {change.path: change.new for change in self._staged(None)}
         self._set({change.path: change.new for change in ours}, None)
         self._staged_before = {it.path: theirs.get(it.path, it.old) for it in ours}

@@ -3,7 +3,6 @@
 import os
 import shutil
 import stat
-import time
 from collections.abc import Collection, Iterable, Iterator
 
 from linkcode_tui.git.checkout import Checkout, Stamp, stamp_of
@@ -13,9 +12,6 @@ from linkcode_tui.model.checkpoints import EXECUTABLE, FILE, LINK, SUBMODULE, UN
 
 # What one reading takes in, of files that git tracks or that a thread has written.
 ALL_READ = 100 << 20
-# A file can change again within one tick of its file system's clock, and keep its stamp.
-SETTLED_NS = 50_000_000
-SETTLED_IN_WHOLE_SECONDS_NS = 2_000_000_000
 
 
 def parents_of(path: bytes) -> Iterator[bytes]:
@@ -82,7 +78,7 @@ class Files:
     def _entry(self, path: bytes, stamp: Stamp) -> Entry | None:
         if (known := self._known.get(path)) and known[0] == stamp:
             return known[1]
-        file, read_at = self.checkout.file(path), time.time_ns()
+        file, is_settled = self.checkout.file(path), stamp.is_settled
         try:
             if stat.S_ISLNK(stamp.mode):
                 mode, content = LINK, os.readlink(file)
@@ -96,7 +92,6 @@ class Files:
         except OSError:
             return UNKNOWN
         entry = Entry(mode, self.store(content))
-        tick = SETTLED_NS if stamp.changed_ns % 10**9 else SETTLED_IN_WHOLE_SECONDS_NS
-        if read_at - stamp.changed_ns > tick:
+        if is_settled:
             self._known[path] = stamp, entry
         return entry

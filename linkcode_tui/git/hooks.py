@@ -1,12 +1,13 @@
 """Which files in a checkout git would run, or obey, at its next command. Everything here blocks."""
 
 import fnmatch
+import itertools
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from linkcode_tui.git.program import ask
+from linkcode_tui.wire.lines import decode_line
 
 MOST_FOLLOWED = 100
 LARGEST_FOLLOWED = 256 << 10
@@ -35,7 +36,12 @@ _COMMAND_FILES = {
 }
 _PROGRAM_SUFFIXES = {".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php"}
 _SCRIPT_SUFFIXES = {"", ".sh", ".bash", ".zsh", *_PROGRAM_SUFFIXES}
-_WORD = re.compile(r"(?:\$\w+)?([\w./@+-]+)")
+_WORD = re.compile(r"(?:\$\w+)?([\w./@+*-]+)")
+_PACKAGE_COMMANDS = ("scripts", "lint-staged", "husky", "simple-git-hooks")
+# A key that holds a command, with the lines that are indented below it.
+_YAML_COMMAND = re.compile(
+    r"(?m)^( *)(- )?(?:entry|run|script|args|command):.*(?:\n\1(?(2)  ) +.*)*"
+)
 
 
 def has_hook_name(place: Path) -> bool:
@@ -81,41 +87,69 @@ def would_run(top: str, repository: str, file: Path) -> bool:
     installed = [it for it in hooks.glob("*") if not it.suffix and os.access(it, os.X_OK)]
     patterns = (*_HOOK_CONFIGURATION, ".husky/*")
     managed = [found for pattern in patterns for found in Path(top).glob(pattern)]
-    named = [it for it in _named(Path(top), hooks, words) if it.is_relative_to(top)]
-    return file in _reached_from(Path(top), [*installed, *managed, *named])
+    reach = _Reach(Path(top))
+    reach.follow([*installed, *managed, *reach.named_by(hooks, words)])
+    return reach.includes(file)
 
 
-def _named(top: Path, folder: Path, words: list[str]) -> Iterator[Path]:
-    """A word may start from the top, or from the folder of the file that holds it."""
-    for word in dict.fromkeys(words):
-        yield from (top / name for name in _COMMAND_FILES.get(word, ()))
-        for start in (top, folder, Path("/")) if word.startswith("/") else (top, folder):
-            found = start / word.lstrip("/")
-            if found.suffix in _SCRIPT_SUFFIXES or os.access(found, os.X_OK):
-                yield found
+class _Reach:
+    """The scripts that hooks lead to, as far as their text tells."""
+
+    def __init__(self, top: Path) -> None:
+        self._top = top
+        self._files: set[Path] = set()
+        self._patterns: set[str] = set()
+        """For names that may stand in any folder, and for files that a loop would pick up."""
+
+    def includes(self, file: Path) -> bool:
+        return file in self._files or any(map(file.match, self._patterns))
+
+    def follow(self, pending: list[Path]) -> None:
+        followed = 0
+        while pending:
+            if (file := Path(os.path.realpath(pending.pop(0)))) in self._files:
+                continue
+            self._files.add(file)
+            # What a program imports is the project's own code.
+            if followed < MOST_FOLLOWED and file.suffix not in _PROGRAM_SUFFIXES:
+                words = _WORD.findall(_commands_in(file))
+                followed += bool(words)
+                pending += self.named_by(file.parent, words)
+
+    def named_by(self, folder: Path, words: list[str]) -> list[Path]:
+        """A word may start from the top, from the folder of its file, or from one that it names."""
+        changed_to = (self._top / it for word, it in itertools.pairwise(words) if word == "cd")
+        starts, found = {self._top, folder, *changed_to}, []
+        for word in dict.fromkeys(words):
+            self._patterns.update(_COMMAND_FILES.get(word, ()))
+            if word.isalpha():
+                self._patterns.update([f"{word}.config.*[jt]s", f".{word}rc.*js"])
+            if "*" in word and "/" in word.strip("*/") and Path(word).suffix in ("", ".sh"):
+                self._patterns.add(word.lstrip("./"))
+            names = (word.lstrip("/"), *_COMMAND_FILES.get(word, ()))
+            places = [start / name for start in starts for name in names] + [Path("/", word)]
+            found += [it for it in places if it.is_relative_to(self._top) and _may_run(it)]
+        return found
 
 
-def _reached_from(top: Path, pending: list[Path]) -> set[Path]:
-    reached: set[Path] = set()
-    followed = 0
-    while pending:
-        file = Path(os.path.realpath(pending.pop(0)))
-        if file in reached:
-            continue
-        reached.add(file)
-        if file.suffix in _PROGRAM_SUFFIXES:  # what it imports is the project's own code
-            continue
-        try:
-            if (
-                followed < MOST_FOLLOWED
-                and file.stat().st_size < LARGEST_FOLLOWED
-                and file.is_file()
-            ):
-                followed += 1
-                named = _named(top, file.parent, _WORD.findall(file.read_text("latin-1")))
-                if any(file.name in names for names in _COMMAND_FILES.values()):
-                    named = (it for it in named if it.suffix == ".sh" or os.access(it, os.X_OK))
-                pending += [it for it in named if it.is_relative_to(top)]
-        except OSError:
-            continue
-    return reached
+def _may_run(file: Path) -> bool:
+    is_script = file.suffix in _SCRIPT_SUFFIXES or os.access(file, os.X_OK)
+    return is_script or any(file.name in names for names in _COMMAND_FILES.values())
+
+
+def _commands_in(file: Path) -> str:
+    """Configuration also names files that are only checked or excluded."""
+    try:
+        if not file.is_file() or file.stat().st_size > LARGEST_FOLLOWED:
+            return ""
+        text = file.read_text("utf-8-sig", "replace")
+    except OSError:
+        return ""
+    if file.name == "package.json":
+        package = decode_line(text) or {}
+        return repr([package.get(key) for key in _PACKAGE_COMMANDS])
+    if file.suffix in (".yml", ".yaml"):
+        return "\n".join(found[0] for found in _YAML_COMMAND.finditer(text))
+    if file.name in _COMMAND_FILES["make"]:  # its rules name every source file
+        return "\n".join(line for line in text.split("\n") if line.startswith("\t"))
+    return text

@@ -36,7 +36,7 @@ class OldStep(Value):
         """For as long as its trees cannot be read."""
         why = "its repository cannot be read"
         changes = (FileChange.of(it.encode(), UNKNOWN, UNKNOWN) for it in self.own + self.unsure)
-        return [change.but(authorship="unsure", beyond_rewind=why) for change in changes]
+        return [change.but(authorship="shared", beyond_rewind=why) for change in changes]
 
 
 def changes_of(step: OldStep, files: Files) -> list[FileChange]:

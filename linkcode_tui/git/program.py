@@ -10,7 +10,7 @@ from linkcode_tui.model.text import shorten, tidy_output
 TIMEOUT_SECONDS = 30
 
 # Bookkeeping runs none of the repository's hooks.
-_QUIET = ("core.fsmonitor=", "core.hooksPath=/dev/null", "core.splitIndex=false", "core.safecrlf=")
+_QUIET = ("core.fsmonitor=", "core.hooksPath=/dev/null", "core.safecrlf=")
 # Set inside a hook, where they would point git at another repository.
 _LOCATIONS = {
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
@@ -45,6 +45,8 @@ def git(
     timeout: float = TIMEOUT_SECONDS,
 ) -> bytes:
     settings = [word for setting in _QUIET for word in ("-c", setting)]
+    if index:  # whose other half would be written into the repository
+        settings += "-c", "core.splitIndex=false"
     # Some of git's messages are recognised, and a copy of the index is ours to refresh.
     fixed = {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "1"}
     try:

@@ -35,8 +35,8 @@ class Plan(NamedTuple):
     """Each change leads from a file as it is now to the file as it was."""
 
     sure: list[FileChange]
-    unsure: list[FileChange]
-    """Those that may also take back someone else's work."""
+    whole: list[FileChange]
+    """In place of those: also what may be someone else's work."""
     kept: dict[str, str]
     """Files that stay as they are, and why."""
     stamps: dict[bytes, Stamp | None]
@@ -67,20 +67,37 @@ def plan(files: Files, objects: Objects, steps: list[Step]) -> Plan:
     kept |= dict.fromkeys(_obstructed(checkout, wanted, present), OBSTRUCTED)
     wanted = {path: entry for path, entry in wanted.items() if path not in kept}
     sure = {p: it for p, it in wanted.items() if all(c.authorship == "own" for c in history[p])}
+    for path, changes in _latest_own_edits(steps).items():
+        if path not in sure and path not in kept and len(changes) < len(history[path]):
+            with contextlib.suppress(_Kept):
+                sure[path] = _taken_back(files, objects, present[path], changes, stored)
     for path in _obstructed(checkout, sure, present):
         del sure[path]
 
-    def change(path: bytes) -> FileChange:
-        found = FileChange.of(path, present[path], wanted[path])
-        return found.but(was_private=is_private(stamps[path]))
+    def changes_to(entries: Mapping[bytes, Entry | None]) -> list[FileChange]:
+        return [
+            FileChange.of(path, present[path], entry).but(was_private=is_private(stamps[path]))
+            for path, entry in sorted(entries.items())
+            if entry != present[path]
+        ]
 
     return Plan(
-        sure=[change(path) for path in sorted(sure)],
-        unsure=[change(path) for path in sorted(wanted.keys() - sure.keys())],
+        sure=changes_to(sure),
+        whole=changes_to(wanted),
         kept={name_of(path): why for path, why in sorted(kept.items())},
         stamps=stamps,
-        private={path for path in wanted if any(it.was_private for it in history[path])},
+        private={path for path in history if any(it.was_private for it in history[path])},
     )
+
+
+def _latest_own_edits(steps: list[Step]) -> dict[bytes, list[FileChange]]:
+    """Each file's changes since the last that may be someone else's, or a rewind's."""
+    latest: dict[bytes, list[FileChange]] = {}
+    for step in steps:
+        for change in step.files:
+            is_own = step.kind == "turn" and change.authorship == "own"
+            latest[change.path] = [*latest.get(change.path, ()), change] if is_own else []
+    return latest
 
 
 def _taken_back(

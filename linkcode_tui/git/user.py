@@ -14,11 +14,12 @@ from typing import TypeVar
 import psutil
 
 from linkcode_tui.git.program import GitFailed, GitTooSlow, environment, failure
-from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.wire.tasks import Cancellation, to_its_end
+from linkcode_tui.model.review import Cancelled
+from linkcode_tui.wire.tasks import Cancellation, past_cancelling
 
 HOOK_TIMEOUT_SECONDS = 3_600
 POLL_SECONDS = 0.02
+TIDYING_SECONDS = 20
 GRACE_SECONDS = 1.5
 
 # git opens its editor once it has read HEAD and the hooks have passed. This one asks LinkCode
@@ -112,29 +113,34 @@ class User:
 
     def _check(self, what: str, deadline: float) -> None:
         if self._cancellation.is_set():
-            raise LinkCodeError(f"{what} was cancelled.")
+            raise Cancelled(f"Cancelled {what}.")
         if time.monotonic() > deadline:
             raise GitTooSlow(f"{what} took over {HOOK_TIMEOUT_SECONDS} s.")
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    """With its hooks. They get a moment to tidy up, such as to bring back what they stashed."""
+    """With its hooks. Those get time to tidy up, such as to bring back what they stashed."""
     try:
-        descendants = psutil.Process(process.pid).children(recursive=True)
+        program = psutil.Process(process.pid)
+        hooks, descendants = [program, *program.children()], program.children(recursive=True)
     except psutil.Error:
-        descendants = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+        hooks, descendants = [], []
+    # They inherit our ignoring of Ctrl+C, as in a script's background job.
+    first = signal.SIGTERM if signal.getsignal(signal.SIGINT) == signal.SIG_IGN else signal.SIGINT
+    stages: tuple[tuple[int, list[psutil.Process], float], ...] = (
+        (first, hooks, TIDYING_SECONDS),
+        (signal.SIGTERM, descendants, GRACE_SECONDS),
+        (signal.SIGKILL, [], 0),
+    )
+    for number, awaited, seconds in stages:
         with contextlib.suppress(OSError):
             os.killpg(process.pid, number)
         for descendant in descendants:
             with contextlib.suppress(psutil.Error, OSError):
                 if os.getpgid(descendant.pid) != process.pid:
                     descendant.send_signal(number)
-        deadline = time.monotonic() + GRACE_SECONDS
-        while time.monotonic() < deadline:
-            descendants = list(filter(_is_running, descendants))
-            if process.poll() is not None and not descendants:
-                break
+        deadline = time.monotonic() + seconds
+        while any(map(_is_running, awaited)) and time.monotonic() < deadline:
             time.sleep(0.005)
 
 
@@ -146,5 +152,5 @@ def _is_running(process: psutil.Process) -> bool:
 
 
 async def as_user(variables: Mapping[str, str], work: Callable[[User], T]) -> T:
-    """Do blocking work beside the loop. If cancelled, it returns once the work has tidied up."""
-    return await to_its_end(asyncio.to_thread(work, User(variables)))
+    """Do blocking work beside the loop. A cancellation reaches it as `Cancelled`."""
+    return await past_cancelling(asyncio.to_thread(work, User(variables)))

@@ -47,6 +47,10 @@ class FileChange(Value):
     committed_as: str | None = None
     """The blob that HEAD had for `old`, which differs where git filters the file."""
     authorship: Authorship = "own"
+    is_from_start: bool = True
+    """Its old version is the one that the step began with, and not one read before an edit."""
+    moves_uncommitted: bool = False
+    """The new file was moved here, and was not committed where it came from."""
     was_private: bool = False
     """Only its owner could read it."""
     beyond_rewind: str | None = None
@@ -74,10 +78,10 @@ class FileChange(Value):
 
 
 class Step(Value):
-    """A turn, the background work after one, or a rewind."""
+    """A turn, the background work after one, a rewind, or a hook that refused a commit."""
 
     number: int
-    kind: Literal["turn", "rewind"] = "turn"
+    kind: Literal["turn", "rewind", "hook"] = "turn"
     position: int = 0
     """The index of the turn's first item."""
     is_rewound: bool = False

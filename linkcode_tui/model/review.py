@@ -10,7 +10,7 @@ from linkcode_tui.model.text import one_line, plural
 Scope = Literal["thread", "uncommitted"] | int
 """A number stands for the turn that began with the item at that index."""
 
-UNSURE = "These hold changes that may not all be this thread's."
+UNSURE = "Someone else's changes may be among these."
 TOO_LARGE = "Its changes are over 8 MB. Read them with git diff."
 
 
@@ -76,7 +76,7 @@ class CommitPlan(Value):
     @property
     def told_others(self) -> str:
         others = plural(self.others, "file")
-        return f"It leaves out {others} whose changes are not this thread's." if self.others else ""
+        return f"It leaves out {others} with other changes." if self.others else ""
 
 
 def told_left_out(paths: Sequence[str]) -> str:

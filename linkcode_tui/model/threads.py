@@ -164,7 +164,7 @@ class Thread(Value):
 
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """A client's environment, changed so that the agent finds this thread's history."""
-        merged = {**inherited, **self.history_place}
+        merged = {**inherited, **self.history_place, "PWD": self.directory}
         return {name: value for name, value in merged.items() if value is not None}
 
 

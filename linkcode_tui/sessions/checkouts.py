@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING
 from weakref import WeakSet
@@ -28,17 +28,17 @@ class Checkouts:
         self._scratch = paths.scratch
         self._known: dict[tuple[Location, Scope], Files] = {}
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self.too_slow: set[str] = set()
+        self.slow_statuses = Counter[str]()
+        """How many in a row took too long, in each directory."""
         self.writers: WeakSet[Checkpoints] = WeakSet()
         """Of every thread that has begun a turn."""
         self.moved_over: Callable[[str], Awaitable[object]]
         """Waits until a thread's checkpoints of the earlier format can be used."""
-        self.clear_scratch()
+        if not self.archive.has_baselines:  # a turn that was cut off needs what it had read
+            self.clear_scratch()
 
     def clear_scratch(self) -> None:
-        """Unless a turn that was cut off still needs the files that were read at its start."""
-        if not self.archive.has_baselines:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
     async def files_in(self, directory: str) -> Files:
         """Raises with git's reason if the directory is in no checkout."""
@@ -56,6 +56,12 @@ class Checkouts:
             return await self.require(directory)
         except LinkCodeError:
             return None
+
+    async def time_again(self, directory: str) -> None:
+        """A slow status may have been a passing thing, such as a cold disk."""
+        with contextlib.suppress(LinkCodeError):
+            await asyncio.to_thread((await self.require(directory)).status)
+            del self.slow_statuses[directory]
 
     @contextlib.asynccontextmanager
     async def changing(self, location: Location) -> AsyncIterator[None]:

@@ -8,15 +8,16 @@ import os
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from linkcode_tui.git.baseline import Baseline
 from linkcode_tui.git.checkout import path_from
 from linkcode_tui.git.files import ALL_READ, Files
 from linkcode_tui.git.location import NoRepository
 from linkcode_tui.git.program import GitTooSlow
-from linkcode_tui.model.authorship import Claims, attribute, claimed_as, claims_of
+from linkcode_tui.model.authorship import attribute
 from linkcode_tui.model.checkpoints import FileChange, Step, changes_by_path
+from linkcode_tui.model.claims import Claims, claims_of
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import ToolCall
 from linkcode_tui.sessions.checkouts import Checkouts
@@ -109,10 +110,12 @@ class Checkpoints:
             steps[-1] = steps[-1].but(files=tuple(changes))
         return steps
 
-    async def record_rewind(self, files: Files, changes: Sequence[FileChange]) -> int:
-        """Before any file is touched, so that even a rewind that fails halfway can be undone."""
+    async def record(
+        self, kind: Literal["rewind", "hook"], files: Files, changes: Sequence[FileChange]
+    ) -> int:
+        """Changes made between turns. Returns the step's number."""
         self._checkouts.writers.add(self)
-        step = self._new_step(files).but(kind="rewind", files=tuple(changes), ended_at=time.time())
+        step = self._new_step(files).but(kind=kind, files=tuple(changes), ended_at=time.time())
         await self._save(files, step)
         return step.number
 
@@ -143,7 +146,7 @@ class Checkpoints:
             except (LinkCodeError, OSError) as error:
                 log.warning("No checkpoint in %s: %s", self._state.thread.directory, error)
                 if isinstance(error, GitTooSlow):
-                    self._checkouts.too_slow.add(self._state.thread.directory)
+                    self._checkouts.slow_statuses[self._state.thread.directory] += 1
                 if str(error) != self._last_warning and not self._records.storage_error:
                     self._last_warning = str(error)
                     self._state.add_notice("This turn has no checkpoint.", str(error))
@@ -162,7 +165,8 @@ class Checkpoints:
 
     async def _begin(self, position: int) -> None:
         directory = self._state.thread.directory
-        if directory in self._checkouts.too_slow:
+        if self._checkouts.slow_statuses[directory] > 1:  # the turn need not wait in vain
+            self._tasks.start(self._checkouts.time_again(directory))
             raise GitTooSlow(f"git status is too slow in {directory}.")
         files = await self._checkouts.files_in(directory)
         step = self._new_step(files).but(position=position)
@@ -171,6 +175,7 @@ class Checkpoints:
         folder = self._archive.baseline_folder(self._thread_id)
         take = partial(Baseline.take, files, self._thread_id, folder, below_top, own)
         self._baseline = await asyncio.to_thread(take)
+        del self._checkouts.slow_statuses[directory]
         await self._save(files, step)
 
     async def _end(self, calls: list[ToolCall]) -> None:
@@ -220,7 +225,9 @@ class Checkpoints:
         return [item for item in items if isinstance(item, ToolCall)]
 
     def _claims(self, calls: list[ToolCall], top: str) -> Claims:
-        return claims_of(calls, self._state.thread.directory, top, os.path.realpath)
+        return claims_of(
+            calls, self._state.thread.directory, top, os.path.realpath, os.path.lexists
+        )
 
     def _claimed_since(self, top: str, moment: float) -> Iterator[str]:
         for step in self._records.database.steps(self._thread_id, NEIGHBOURING_STEPS):
@@ -234,7 +241,6 @@ class Checkpoints:
     ) -> list[FileChange]:
         top = step.checkout
         claims = self._claims(calls, top)
-        claimed = claims.paths
         edited, named = (_in_checkout(paths) for paths in (claims.edited, claims.named))
         if not (changes := await asyncio.to_thread(baseline.changes, edited, named)):
             return []
@@ -242,7 +248,7 @@ class Checkpoints:
         others = {path for it in neighbours for path in it._claimed_since(top, step.started_at)}
 
         def attributed() -> list[FileChange]:
-            written = (it for it in changes if it.new and claimed_as(it.name, claimed))
+            written = (it for it in changes if it.new and claims.name_for(it.name))
             blobs = [blob for change in written for blob in change.blobs]
             return attribute(
                 changes, claims, others, baseline.files.objects.contents(blobs, ALL_READ)

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from linkcode_tui.model.review import Cancelled
 
+_NOT_BEGUN = "Cancelled. Nothing was changed."
+
 T = TypeVar("T")
 
 
@@ -26,17 +28,19 @@ class GitJobs:
         job.add_done_callback(self._forget)
         await asyncio.wait([job])
         if job.cancelled():
-            raise Cancelled("Cancelled.")
+            raise Cancelled(_NOT_BEGUN)
         return job.result()
 
-    async def cancel(self, subject: str | None = None) -> None:
-        """Returns once their hooks have ended."""
+    async def cancel(self, subject: str | None = None) -> str:
+        """Returns what became of them, once their hooks have ended."""
         jobs = [job for job, about in self._running.items() if subject in (None, about)]
         for job in jobs:
             if not job.cancelling():
                 job.cancel()
         if jobs:
             await asyncio.wait(jobs)
+        outcomes = (_NOT_BEGUN if job.cancelled() else job.exception() for job in jobs)
+        return " ".join(str(it or "It was too late to cancel, so it is done.") for it in outcomes)
 
     def _forget(self, job: asyncio.Task[Any]) -> None:
         del self._running[job]

@@ -156,9 +156,15 @@ class Histories:
             else:
                 return
             watchfiles = await asyncio.to_thread(importlib.import_module, "watchfiles")
-            # The timeout covers a change made while the watch was being set up.
+            # The timeout covers a change made while the watch was being set up, or to a file
+            # that was replaced.
             async for _ in watchfiles.awatch(
-                file, step=200, debounce=600, yield_on_timeout=True, stop_event=Cancellation()
+                file,
+                step=200,
+                debounce=600,
+                rust_timeout=1000,
+                yield_on_timeout=True,
+                stop_event=Cancellation(),
             ):
                 await asyncio.shield(self.catch_up(session, variables))
 

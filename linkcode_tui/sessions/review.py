@@ -9,7 +9,14 @@ from linkcode_tui.git.diffing import Change, changed_files, diff_files, files_be
 from linkcode_tui.git.files import ALL_READ, Files
 from linkcode_tui.git.objects import Objects
 from linkcode_tui.git.program import GitFailed, commit_of
-from linkcode_tui.model.checkpoints import UNKNOWN, Entry, Step, changes_by_path, name_of
+from linkcode_tui.model.checkpoints import (
+    UNKNOWN,
+    Entry,
+    FileChange,
+    Step,
+    changes_by_path,
+    name_of,
+)
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.items import FileDiff
 from linkcode_tui.model.review import ChangedFile, Changeset, Scope, Turn
@@ -20,6 +27,16 @@ from linkcode_tui.sessions.session import Session
 MOST_LEFT_OUT = 100
 
 T = TypeVar("T")
+
+
+def _counts(change: FileChange) -> bool:
+    """Caches and logs that commands touch in passing are named only by a rewind."""
+    return change.is_known or change.authorship != "unsure"
+
+
+def _history(steps: list[Step]) -> dict[bytes, list[FileChange]]:
+    history = changes_by_path(steps)
+    return {path: changes for path, changes in history.items() if any(map(_counts, changes))}
 
 
 class Review:
@@ -83,19 +100,19 @@ class Review:
         now = self.checkout.snapshot()
         start = commit or now.head or self.objects.empty_tree
         files = tuple(file for _, file in changed_files(self.objects, start, now.tree))
-        unseen = {it.name for step in steps for it in step.files if not it.is_known}
+        unseen = {it.name for step in steps for it in step.files if not it.is_known and _counts(it)}
         left_out = *now.left_out, *sorted(unseen - {*now.left_out, *(it.path for it in files)})
         return Changeset(files=files, left_out=left_out[:MOST_LEFT_OUT])
 
     def _of_turn(self, steps: list[Step]) -> Changeset:
-        history = changes_by_path(steps)
+        history = _history(steps)
         old = {path: changes[0].old for path, changes in history.items()}
         new = {path: changes[-1].new for path, changes in history.items()}
         return self._between(old, new)
 
     def _of_thread(self, steps: list[Step]) -> Changeset:
         """Each file from before the thread first wrote it, or as committed if that is let go."""
-        old = {path: changes[0].old for path, changes in changes_by_path(steps).items()}
+        old = {path: changes[0].old for path, changes in _history(steps).items()}
         if lost := self._lost(old):
             committed = self.objects.entries_in(commit_of(self.checkout.top, "HEAD"), lost)
             old |= {path: committed.get(path) for path in lost}
@@ -125,7 +142,9 @@ async def turns(manager: Manager, thread_id: str) -> list[Turn]:
     changed: dict[int, set[str]] = {}
     for step in checkpoints.steps:
         if step.is_turn_at(step.position):
-            changed.setdefault(step.position, set()).update(it.quoted_path for it in step.files)
+            changed.setdefault(step.position, set()).update(
+                it.quoted_path for it in step.files if _counts(it)
+            )
     return [
         Turn(
             index=index,

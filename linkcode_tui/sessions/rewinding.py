@@ -22,11 +22,11 @@ from linkcode_tui.model.rewinding import Files, RewindPreview, Rewound, place_in
 from linkcode_tui.model.tasks import conversation_id
 from linkcode_tui.sessions.manager import Manager
 from linkcode_tui.sessions.review import Review
-from linkcode_tui.wire.tasks import to_its_end
+from linkcode_tui.wire.tasks import past_cancelling
 
 _OF_THE_CONVERSATION = {
     *("history_id", "forked_from", "forked_at", "synced_at", "synced_offset"),
-    *("turn_first_item", "read_items", "error", "interrupted"),
+    *("turn_first_item", "read_items", "error", "interrupted", "history_place"),
 }
 
 
@@ -39,7 +39,7 @@ class _Restoration(NamedTuple):
 
 def _token_of(review: Review, plan: restoring.Plan) -> str:
     head = commit_of(review.checkout.top, "HEAD")
-    return hashlib.sha256(repr((head, plan.sure, plan.unsure)).encode()).hexdigest()
+    return hashlib.sha256(repr((head, plan.sure, plan.whole)).encode()).hexdigest()
 
 
 def _with_files(preview: RewindPreview, review: Review, steps: list[Step]) -> RewindPreview:
@@ -51,9 +51,12 @@ def _with_files(preview: RewindPreview, review: Review, steps: list[Step]) -> Re
 
     require_no_operation(review.checkout.location)
     plan = restoring.plan(review.files, review.objects, steps)
+    sure = {change.path: change.new for change in plan.sure}
+    beyond_sure = (it.but(old=sure.get(it.path, it.old)) for it in plan.whole)
+    unsure = [change for change in beyond_sure if change.old != change.new]
     return preview.but(
         files=described(plan.sure),
-        unsure=described(plan.unsure),
+        unsure=described(unsure),
         kept=plan.kept,
         token=_token_of(review, plan),
     )
@@ -91,7 +94,7 @@ class Rewinder:
                 changes = await review.holding(
                     partial(self._kept_plan, review, steps, files, token)
                 )
-            await to_its_end(self._rewind(index, changes, history))
+            await past_cancelling(self._rewind(index, changes, history))
 
     async def undo(self) -> dict[str, str]:
         """Returns the files that had to stay as they are, and why."""
@@ -101,7 +104,7 @@ class Rewinder:
         async with self._in_turn(changes_files=rewinds[-1].step is not None):
             if self._state.thread.rewinds != rewinds:
                 raise LinkCodeError("The thread has changed since.", "Look at it, and try again.")
-            return await to_its_end(self._undo(rewinds))
+            return await past_cancelling(self._undo(rewinds))
 
     @contextlib.asynccontextmanager
     async def _in_turn(self, *, changes_files: bool) -> AsyncIterator[None]:
@@ -174,14 +177,17 @@ class Rewinder:
         plan = restoring.plan(review.files, review.objects, steps)
         if token is not None and token != _token_of(review, plan):
             raise LinkCodeError("The files or HEAD have changed since.", "Preview it again.")
-        changes = plan.sure + plan.unsure if files == "all" else plan.sure
+        changes = plan.whole if files == "all" else plan.sure
         archive = self._manager.checkouts.archive
         archive.add(self._state.thread.id, review.files, changes, room=sys.maxsize)
         return _Restoration(review, plan, changes)
 
     async def _restore(self, restoration: _Restoration) -> Rewound:
         review, plan, changes = restoration
-        rewound = Rewound(step=await self._state.checkpoints.record_rewind(review.files, changes))
+        # It is recorded first, so that even a rewind that fails halfway can be undone.
+        rewound = Rewound(
+            step=await self._state.checkpoints.record("rewind", review.files, changes)
+        )
         self._state.update(rewinds=(*self._state.thread.rewinds, rewound))
         self._manager.records.save(durably=True)
         checkout, directory = review.checkout, self._state.thread.directory

@@ -13,8 +13,13 @@ from linkcode_tui.git.diffing import Change
 from linkcode_tui.git.files import ALL_READ
 from linkcode_tui.git.repository import remote_project
 from linkcode_tui.git.user import User, as_user
-from linkcode_tui.model.authorship import is_partly_own, is_wholly_own
-from linkcode_tui.model.checkpoints import Entry, Step, changes_by_path
+from linkcode_tui.model.authorship import (
+    accounts_for_all,
+    is_partly_own,
+    is_wholly_own,
+    written_by_thread,
+)
+from linkcode_tui.model.checkpoints import Entry, FileChange, Step, changes_by_path
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.review import ChangedFile, CommitPlan, Turn, told_left_out
 from linkcode_tui.model.text import exact_path, one_line, plural
@@ -68,19 +73,29 @@ def _divided(
     """The uncommitted changes that are the thread's alone, and those that may be its in part."""
     heads: dict[bytes, Entry | None] = {change.path: None for change in changes}
     heads |= {change.old_path: change.old for change in changes}
-    by_turns = changes_by_path([step for step in steps if step.kind == "turn"])
+    by_turns = changes_by_path([step for step in steps if step.kind != "rewind"])
     present = review.files.read(heads.keys() & by_turns.keys(), 2 * ALL_READ)
     latest = {path: found[-1].new for path, found in changes_by_path(steps).items()}
+    written = written_by_thread(it for step in steps if step.kind == "turn" for it in step.files)
     whole = {
         path
         for path, now in present.items()
-        if now == latest[path] and is_wholly_own(by_turns[path], heads[path], now)
+        if now == latest[path] and is_wholly_own(by_turns[path], heads[path], now, written)
     }
     doubtful = present.keys() - whole
     versions = [it for path in doubtful for it in (heads[path], present[path])]
     blobs = [entry.blob for entry in versions if entry and entry.has_content]
     blobs += [blob for path in doubtful for change in by_turns[path] for blob in change.blobs]
     contents = review.objects.contents(blobs, ALL_READ)
+    whole |= {
+        path
+        for path in doubtful
+        if present[path] == latest[path] == by_turns[path][-1].new
+        and accounts_for_all(by_turns[path][-1], heads[path], contents)
+    }
+    # Removing a file from the index alone leaves its bytes, which say nothing of who did it.
+    whole -= {change.path for change in changes if change.new is None and present.get(change.path)}
+    doubtful = present.keys() - whole
     part = {it for it in doubtful if is_partly_own(by_turns[it], heads[it], present[it], contents)}
     own = [change for change in changes if {change.old_path, change.path} <= whole]
     touched = whole | part
@@ -116,6 +131,8 @@ async def commit(
     if "\0" in message:
         raise LinkCodeError("The commit message has a null character.", "Remove it.")
 
+    wanted = set(paths)
+
     def make(user: User) -> str:
         planned = versions
         for _ in range(TRIES):
@@ -125,7 +142,7 @@ async def commit(
                     found = {change.name: change for change, _ in uncommitted}
                     planned = planned or {it: _version(now, found[it]) for it in found}
                     attempt = Commit(review.checkout, now, index)
-                    attempt.prepare(_as_planned(now, found, paths, planned))
+                    attempt.prepare(_as_planned(now, found, paths, planned), found.values())
                 try:
                     return attempt.make(message, user)
                 except HeadMoved:
@@ -133,7 +150,30 @@ async def commit(
         raise HeadMoved
 
     async with checkouts.changing(review.checkout.location):
-        return await as_user(variables, make)
+        own = {it.path for step in await review.steps() for it in step.files if it.name in wanted}
+        before = await review.holding(partial(review.files.read, own))
+        try:
+            return await as_user(variables, make)
+        except LinkCodeError:
+            await _note_reformatting(review, checkouts, before)
+            raise
+
+
+async def _note_reformatting(
+    review: Review, checkouts: Checkouts, before: Mapping[bytes, Entry | None]
+) -> None:
+    """Hooks often rewrite a file and then refuse. The thread's work must not lose its author."""
+    thread = review.session.thread
+
+    def changed() -> list[FileChange]:
+        after = review.files.read(before)
+        found = (FileChange.of(path, old, after[path]) for path, old in before.items())
+        changes = [it.but(authorship="shared") for it in found if it.old != it.new and it.is_known]
+        checkouts.archive.add(thread.id, review.files, changes)
+        return changes
+
+    if not thread.at_work and (changes := await review.holding(changed)):
+        await review.session.state.checkpoints.record("hook", review.files, changes)
 
 
 def _as_planned(

@@ -13,6 +13,7 @@ from linkcode_tui.git import worktrees
 from linkcode_tui.git.location import repository_of
 from linkcode_tui.git.user import as_user
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.review import Cancelled
 from linkcode_tui.model.text import plural
 from linkcode_tui.model.threads import Thread
 from linkcode_tui.model.worktrees import Leftover, Worktree
@@ -23,7 +24,7 @@ from linkcode_tui.sessions.records import Records
 from linkcode_tui.sessions.shell import Shells, shell_command
 from linkcode_tui.sessions.state import ThreadState
 from linkcode_tui.store.rows import readable
-from linkcode_tui.wire.tasks import to_its_end
+from linkcode_tui.wire.tasks import Cancellation, past_cancelling
 
 RETRY_HINT = "Your message is still queued: fix that, then choose Send now or send another."
 
@@ -121,7 +122,7 @@ class Worktrees:
             except LinkCodeError as error:
                 cause = f"Kept the worktree of {worktree.branch}: {error.message}"
                 raise LinkCodeError(cause, error.hint) from error
-            return await to_its_end(self._remove(worktree, repository))
+            return await past_cancelling(self._remove(worktree, repository))
 
     def _users_of(self, worktree: Worktree) -> list[Thread]:
         threads = self._records.threads.values()
@@ -200,8 +201,12 @@ class Worktrees:
         thread = state.thread
         try:
             await as_user(variables, partial(worktrees.run_checkout_hook, worktree))
+        except Cancelled:
+            pass
         except LinkCodeError as error:
             state.add_notice("The worktree was made, but a git hook failed.", error.message)
+        if Cancellation().is_set():  # the thread was stopped
+            raise asyncio.CancelledError
         setup = await self._launcher.trust.setup_of(thread.workspace)
         patterns = setup.copy_files or ()
         copied = await asyncio.to_thread(worktrees.copy_in, worktree, thread.directory, patterns)

@@ -1,6 +1,7 @@
 """Background tasks that are neither garbage-collected nor silent when they fail."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Coroutine
 from typing import Any, TypeVar
@@ -33,14 +34,12 @@ class Tasks:
             log.error("A background task failed", exc_info=error)
 
 
-async def to_its_end(work: Coroutine[Any, Any, T]) -> T:
-    """A cancellation takes effect only once the work has ended, so that no lock is freed early."""
+async def past_cancelling(work: Coroutine[Any, Any, T]) -> T:
+    """If the caller is cancelled, it still waits for the work, and gets its outcome."""
     task = asyncio.ensure_future(work)
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await asyncio.gather(asyncio.shield(task), return_exceptions=True)
-        raise
+    with contextlib.suppress(asyncio.CancelledError):
+        await asyncio.wait([task])
+    return await asyncio.shield(task)
 
 
 class Cancellation:

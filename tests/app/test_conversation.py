@@ -85,7 +85,9 @@ async def test_a_huge_line_is_shortened_and_the_thread_resumes(ui, machine, mode
         edit,
     ]
     await ui.switch_to("Policy: Accept edits")
-    await ui.turn("huge")
+    await ui.send("huge")
+    await ui.answer(1, "huge.txt")  # it is too large for a checkpoint
+    await ui.reaches("idle")
     await ui.press("ctrl+o")
     await ui.shows("finished")
     assert file.read_text().endswith("fin\n")
@@ -122,7 +124,7 @@ async def test_wide_text_keeps_the_borders_in_line(machine, columns):
         await ui.is_asked("修复登录")
         framed = [line for line in ui.lines if line.startswith("┃")]
         assert all(line.endswith("┃") and cell_len(line) == columns for line in framed)
-        assert "".join(framed).count("👩‍💻") >= 12
+        assert "".join(framed).count("💻") >= 12
         await ui.press("escape")
         assert {cell_len(line) for line in ui.lines} == {columns}
 

@@ -26,6 +26,9 @@ async def client(machine):
         await client.environment.set_api_key("other", KEY)
         yield client
         files = {*machine.paths.data.rglob("*")} - {machine.paths.secrets_file}
+        # These hold the project's own files, byte for byte.
+        copies = machine.paths.checkpoints, machine.paths.scratch
+        files = {it for it in files if not any(map(it.is_relative_to, copies))}
         assert not [f for f in files if f.is_file() and leaks(f.read_text(errors="replace"))]
 
 

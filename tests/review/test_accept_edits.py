@@ -1,5 +1,7 @@
 """Accept edits asks about what rewind could not undo and what git would run, for every agent."""
 
+import asyncio
+
 import pytest
 
 from linkcode_tui.demo.model_api import tool
@@ -7,6 +9,7 @@ from linkcode_tui.model.requests import Answer
 from linkcode_tui.model.selection import Selection
 from tests.support.agents import AGENTS, Claude, Codex
 from tests.support.repositories import commit_files, git, hook
+from tests.support.waiting import eventually
 
 
 async def reasons_asked(host, prompt, agent="claude", directory=None, policy="accept-edits"):
@@ -97,3 +100,46 @@ async def test_outside_a_repository_only_new_files_go_unasked(machine, host, mod
     _, reasons = await reasons_asked(host, "go", directory=old.parent)
     assert reasons == ["Rewind could not bring old.txt back: no checkpoint holds it."]
     assert (old.read_text(), new.read_text()) == ("one\n", "two\n")
+
+
+async def test_what_hook_managers_run_is_asked_about_and_no_more(host, machine, shop, model):
+    run = ["web/package.json", "scripts/lint.js", "hooks.d/10-check.sh", "eslint.config.js"]
+    ordinary = ["src/settings.py", "Dockerfile", "src/legacy.js"]
+    for name in run + ordinary:
+        machine.write(f"shop/{name}", "one\n")
+    machine.write("shop/package.json", '{"scripts": {"lint": "node scripts/lint.js && eslint ."}}')
+    machine.write(
+        "shop/.husky/pre-commit",
+        'npm run lint\nfor f in hooks.d/*.sh; do sh "$f"; done\ncd web && npm test\n',
+    ).chmod(0o755)
+    machine.write(
+        "shop/.pre-commit-config.yaml",
+        "exclude: src/settings.py\nrepos:\n- hooks:\n  - name: Lint Dockerfile\n",
+    )
+    machine.write(
+        "shop/lefthook.yml",
+        "pre-commit:\n  jobs:\n  - run: eslint {staged_files}\n    exclude: [src/legacy.js]\n",
+    )
+    commit_files(machine)
+    git(shop, "config", "core.hooksPath", ".husky")
+    model.scenes["go"] = [
+        it for name in run + ordinary for it in Claude(machine).edit(name, "one", "two")
+    ]
+    _, reasons = await reasons_asked(host, "go")
+    assert [it.split()[7] for it in reasons] == run
+
+
+async def test_a_file_that_the_user_saved_during_the_turn_comes_back(host, machine, shop, model):
+    path = str(shop / "idea.md")
+    model.scenes["go"] = [
+        model.held("it", tool("Read", file_path=path)),
+        tool("Write", file_path=path, content="agent\n"),
+    ]
+    asking = asyncio.create_task(reasons_asked(host, "go"))
+    await eventually(lambda: model.requests_for("go"))
+    machine.write("shop/idea.md", "the user's idea\n")
+    model.release("it")
+    thread_id, reasons = await asking
+    assert reasons == []
+    await host.rewind_to(thread_id, 1)
+    assert (shop / "idea.md").read_text() == "the user's idea\n"

@@ -8,7 +8,7 @@ import zlib
 import pytest
 
 from linkcode_tui.demo.model_api import tool
-from linkcode_tui.git import archive
+from linkcode_tui.git import archive, checkout
 from linkcode_tui.model.errors import LinkCodeError
 from tests.support.agents import Claude
 from tests.support.repositories import commit_files, git
@@ -189,7 +189,7 @@ async def test_what_a_subagent_edits_after_the_turn_is_its_threads(host, machine
     model.release("it")
     await eventually(lambda: (shop / "a.txt").read_text() == "two\n")
     await host.until(thread_id, lambda thread: not thread.at_work)
-    assert await host.changed(thread_id, 0) == ["M a.txt"]
+    assert [file.path for file in (await host.plan_commit(thread_id, False)).files] == ["a.txt"]
 
 
 async def test_odd_repositories_and_places_have_checkpoints_too(host, machine):
@@ -202,3 +202,36 @@ async def test_odd_repositories_and_places_have_checkpoints_too(host, machine):
     await host.commit(thread_id, ["new"], "First")
     await host.rewind_to(thread_id, 1, "all")
     assert (odd / name).read_text() == "one" and git(odd, "ls-files") == "new"
+
+
+async def test_ignored_files_that_commands_moved_or_destroyed_are_named(host, machine, shop):
+    machine.write("shop/api/x.py", "x\n")
+    commit_files(machine)
+    for name in (".env", "api/.env", "old.log", "moved.log"):
+        machine.write(f"shop/{name}", f"{name}\n")
+    script = "mv moved.log kept; cp a.txt .env; rm -rf api; rm *.log; echo 1 > new.log"
+    await host.turn(thread_id := await host.draft(), f"bash: {script}")
+    preview = await host.rewind_to(thread_id, 1, "all")
+    assert list(preview.kept) == [".env", "api/.env", "kept", "moved.log", "old.log"]
+    assert [(shop / it).exists() for it in ("kept", "api/x.py", "new.log")] == [True, True, False]
+
+
+async def test_modes_that_git_overlooks_stay(host, machine, shop, model):
+    git(shop, "config", "core.fileMode", "false")
+    (file := shop / "a.txt").chmod(0o750)
+    model.scenes["go"] = Claude(machine).edit("a.txt", "one", "two")
+    await host.turn(thread_id := await host.draft(), "go")
+    await host.rewind_to(thread_id, 1)
+    assert (file.read_text(), file.stat().st_mode & 0o777) == ("one\n", 0o750)
+
+
+async def test_checkpoints_come_back_once_git_is_quick_again(host, machine, shop, monkeypatch):
+    thread_id = await host.draft()
+    with monkeypatch.context() as slow:
+        slow.setattr(checkout, "STATUS_SECONDS", 0)
+        for _ in range(2):
+            await host.turn(thread_id, "say: hi")
+    assert "This turn has no checkpoint." in await host.texts(thread_id)
+    await host.turn(thread_id, "words: 100")
+    await host.turn(thread_id, "write: c.txt")
+    assert [turn.files for turn in await host.turns(thread_id)] == [None, None, None, 1]

@@ -1,6 +1,7 @@
 """Commits beside other threads, the user, slow hooks and git's own operations."""
 
 import asyncio
+import functools
 import os
 import shutil
 import signal
@@ -11,9 +12,10 @@ import pytest
 
 from linkcode_tui.demo.model_api import tool
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.review import Cancelled
 from tests.support.agents import Claude
 from tests.support.machine import LINKCODE
-from tests.support.repositories import git, hook
+from tests.support.repositories import commit_files, git, hook
 from tests.support.waiting import PATIENCE, eventually
 
 
@@ -181,8 +183,9 @@ async def test_ctrl_c_ends_each_slow_hook_and_none_holds_up_a_turn(host, machine
     threads = [await host.draft(worktree=True) for _ in range(8)]
     await asyncio.gather(*(host.turn(it, "bash: echo new > c.txt") for it in threads))
     go = stalling(machine)
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # as at a terminal
     commands = [
-        subprocess.Popen([LINKCODE, "commit", thread_id], env=machine.variables)
+        subprocess.Popen([LINKCODE, "commit", thread_id], env=machine.variables, preexec_fn=heed)
         for thread_id in threads[1:]
     ]
     await eventually(lambda: stalled(machine) == len(commands))
@@ -274,3 +277,113 @@ async def test_a_repository_that_git_cannot_use_gives_the_real_reason(host, mach
     if os.geteuid() == 0:
         os.chown(moved, 12345, 12345)
         assert f"safe.directory {moved}" in await reason(await host.draft(directory=moved))
+
+
+async def test_the_latest_version_is_committed_among_many_untracked_files(
+    host, machine, shop, model
+):
+    subprocess.run("mkdir -p d/e; cd d/e; seq 5100 | xargs touch", shell=True, cwd=shop, check=True)
+    await host.turn(thread_id := await host.draft(), "write: main.py")
+    await host.changed(thread_id, "uncommitted")
+    model.scenes["go"] = Claude(machine).edit("main.py", "written", "fixed")
+    await host.turn(thread_id, "go")
+    assert await commit(host, thread_id) == ["main.py"]
+    assert git(shop, "show", "HEAD:main.py") == "fixed"
+
+
+async def test_the_users_files_stay_theirs_when_a_command_moves_them(host, machine, shop):
+    for name in ("notes.txt", ".env", "b.txt"):
+        machine.write(f"shop/{name}", f"the user's {name}\n")
+    await host.turn(thread_id := await host.draft(), "write: mine.txt")
+    script = "mv notes.txt old.txt; mv .env env.bak; cat b.txt > copy.txt; mv mine.txt moved.txt"
+    await host.turn(thread_id, f"bash: {script}")
+    assert await planned(host, thread_id) == (["moved.txt"], ["copy.txt", "env.bak", "old.txt"], 1)
+
+
+async def test_what_plain_commands_name_is_committed_unasked(host, machine, shop, model):
+    for name in ("d/1", "d/2", "e/1", "web/old.js", "run.sh"):
+        machine.write(f"shop/{name}", f"{name}\n")
+    commit_files(machine)
+    commands = [
+        "rm -r d",
+        "git mv e f",
+        "(cd web && rm old.js)",
+        "chmod +x run.sh",
+    ]
+    model.scenes["go"] = [tool("Bash", command=it) for it in commands]
+    await host.turn(thread_id := await host.draft(), "go")
+    assert await planned(host, thread_id) == (["d/1", "d/2", "f/1", "run.sh", "web/old.js"], [], 0)
+
+
+async def test_a_command_names_files_from_where_it_changed_to(host, machine, shop, model):
+    machine.write("shop/web/a.txt", "web\n")
+    commit_files(machine)
+    model.scenes["go"] = [
+        tool("Bash", command="cd web && rm a.txt && date > TODO"),
+        model.held("it"),
+    ]
+    await host.say(thread_id := await host.draft(), "go")
+    await eventually(lambda: len(model.requests_for("go")) == 2)
+    machine.write("shop/TODO", "the user's\n")
+    model.release("it")
+    await host.until(thread_id, lambda it: not it.at_work)
+    assert await planned(host, thread_id) == (["web/TODO", "web/a.txt"], ["TODO"], 0)
+
+
+async def test_a_removal_from_the_index_alone_is_asked_about(host, machine, shop, model):
+    await host.turn(
+        thread_id := await host.draft(), "bash: git rm -q --cached b.txt; echo b.txt >> .gitignore"
+    )
+    assert await planned(host, thread_id) == ([".gitignore"], ["b.txt"], 0)
+
+
+async def test_what_a_refusing_hook_reformats_is_asked_about(host, machine, shop, model):
+    model.scenes["go"] = [
+        *Claude(machine).edit("a.txt", "one", "x='two'"),
+        tool("Write", file_path=str(shop / "c.txt"), content="c\n"),
+    ]
+    await host.turn(thread_id := await host.draft(), "go")
+    hook(shop / ".git", "pre-commit", "grep -q ' = ' a.txt || { sed -i 's/=/ = /' a.txt; exit 1; }")
+    with pytest.raises(LinkCodeError):
+        await commit(host, thread_id)
+    assert await planned(host, thread_id) == (["c.txt"], ["a.txt"], 0)
+
+
+async def test_lines_that_the_user_moved_meanwhile_are_asked_about(host, machine, shop, model):
+    commit_files(machine, app_py="one\nsave()\nclose()\n")
+    model.scenes["go"] = [*Claude(machine).edit("app.py", "one", "two"), model.held("it")]
+    await host.say(thread_id := await host.draft(), "go")
+    await eventually(lambda: len(model.requests_for("go")) == 3)
+    machine.write("shop/app.py", "two\nclose()\nsave()\n")
+    model.release("it")
+    await host.until(thread_id, lambda thread: not thread.at_work)
+    assert await planned(host, thread_id) == ([], ["app.py"], 0)
+
+
+async def test_a_hook_cannot_add_the_users_work(host, machine, shop):
+    await host.turn(thread_id := await host.draft(), "write: c.txt")
+    machine.write("shop/b.txt", "the user's\n")
+    hook(shop / ".git", "pre-commit", "git add -u")
+    hook(shop / ".git", "commit-msg", 'echo Checked > "$1"')
+    await commit(host, thread_id)
+    assert git(shop, "show", "--format=%s", "--name-only").split() == ["Checked", "c.txt"]
+    assert git(shop, "diff", "--name-only") == "b.txt"
+
+
+@pytest.mark.parametrize(
+    ("name", "told"),
+    [("pre-commit", "Nothing was committed"), ("post-commit", "cancelled its hook")],
+)
+async def test_a_cancelled_hook_may_tidy_up_and_the_outcome_is_told(
+    host, machine, shop, name, told
+):
+    await host.turn(thread_id := await host.draft(), "write: c.txt")
+    tidy = f"trap 'sleep 2; touch {machine.home}/tidied; exit 1' INT TERM"
+    hook(shop / ".git", name, f"{tidy}; touch {machine.home}/stalled-1; sleep 100")
+    committing = asyncio.create_task(commit(host, thread_id))
+    await eventually(lambda: stalled(machine) and machine.running("sleep 100"))
+    assert told in await host.cancel_git(thread_id)
+    with pytest.raises(Cancelled, match=told):
+        await committing
+    assert (machine.home / "tidied").exists()
+    assert git(shop, "status", "--short") == ("?? c.txt" if name == "pre-commit" else "")

@@ -141,8 +141,11 @@ async def test_only_what_is_accounted_for_line_by_line_goes_unasked(host, machin
 
     preview = await host.rewind_to(thread_id, 1)
     assert [file.label for file in preview.files] == ["c.txt → b.txt", "key"]
-    assert [file.path for file in preview.unsure] == ["a.txt", "crlf.txt", "env.ini", "plan.md"]
-    assert preview.kept == {".env": "git ignores it"}
+    assert [file.path for file in preview.unsure] == ["a.txt", "crlf.txt", "plan.md"]
+    assert preview.kept == {
+        ".env": "it was removed, and git ignores it",
+        "env.ini": "it may be the only copy of .env",
+    }
     assert (shop / "key").stat().st_mode & 0o777 == 0o600
 
     await host.run_shell(thread_id, "git status")

@@ -1,7 +1,9 @@
 """Claude Code's tool calls and their results as items."""
 
+import contextlib
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from linkcode_tui.agents.tools import Tool
@@ -9,6 +11,9 @@ from linkcode_tui.model.diffs import diff_from_lines, diff_texts
 from linkcode_tui.model.items import ToolCall
 from linkcode_tui.model.text import one_line, plural, tidy_output
 from linkcode_tui.wire.lines import Json
+from linkcode_tui.wire.redaction import redacted
+
+LARGEST_DIFFED = 1 << 20
 
 TOOLS = {
     "Bash": Tool("Run", "run", "command"),
@@ -56,6 +61,21 @@ def finish(call: ToolCall, content: str | list[Json] | None, failed: bool, extra
         case {"stdout": "", "stderr": ""}:
             return call
     return call.but(output=output)
+
+
+def with_diff(call: ToolCall, arguments: Json) -> ToolCall:
+    """A subagent's result has no patch, so one is worked out from the file that it left."""
+    match arguments:
+        case {"content": str(content)}:
+            return call.but(diffs=(diff_texts(call.text, "", content),), output="")
+        case {"file_path": str(path), "old_string": str(was), "new_string": str(now)} if now:
+            with contextlib.suppress(OSError, ValueError):
+                if (file := Path(path)).is_file() and file.stat().st_size < LARGEST_DIFFED:
+                    new = redacted(file.read_text("utf-8", "replace"))
+                    if new.count(now) == 1 or (now in new and arguments.get("replace_all")):
+                        diff = diff_texts(call.text, new.replace(now, was), new)
+                        return call.but(diffs=(diff,), output="")
+    return call
 
 
 def _patch_lines(hunks: list[Json]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from linkcode_tui.agents.claude.todos import TODO_TOOLS, Todos
-from linkcode_tui.agents.claude.tools import TOOLS, finish
+from linkcode_tui.agents.claude.tools import TOOLS, finish, with_diff
 from linkcode_tui.agents.events import Event, ItemReported, TaskChanged, TextDelta, within
 from linkcode_tui.agents.tools import Toolbox
 from linkcode_tui.model.items import Item, Message, Notice, Todo, ToolCall
@@ -33,6 +33,7 @@ class Transcript:
         self._streamed_key: str | None = None
         self._todos_key: str | None = None
         self._calls: dict[str, ToolCall] = {}
+        self._subagents_edits: dict[str, Json] = {}
         self._todo_calls: dict[str, Json] = {}
         self._in_background: dict[str, ToolCall | None] = {}
         self._ended_tasks: set[str] = set()
@@ -108,6 +109,8 @@ class Transcript:
             self.show(Message(kind="plan", text=plan), task_id)
         call = self._calls[call_id] = self.tools.call(call_id, tool, arguments)
         self.show(call, task_id, call_id)
+        if task_id and call.action == "edit":
+            self._subagents_edits[call_id] = arguments
         if call.action == "delegate" and arguments:
             self._report(TaskChanged(call_id, "running", call.text, task_id))
             self.show(Message(kind="user", text=call.detail), call_id)
@@ -120,6 +123,8 @@ class Transcript:
             self._report(ItemReported(self._todos.after(arguments, extra), self._todos_key))
         elif call_id in self._calls:
             call = finish(self._calls[call_id], block.get("content"), failed, extra)
+            if (edit := self._subagents_edits.pop(call_id, None)) and not failed and not call.diffs:
+                call = with_diff(call, edit)
             if call_id in self.denied:
                 call = call.but(status="denied")
             elif failed and call.output.startswith(_INTERRUPTED):

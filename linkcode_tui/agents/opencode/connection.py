@@ -36,8 +36,8 @@ from linkcode_tui.wire.tasks import Tasks
 
 _COMPLETED = events.TurnEnded("completed")
 _OTHER_WRITER = Notice(
-    text="Another OpenCode took a turn in this conversation meanwhile, which is not shown here.",
-    hint="Quit that one. To see both, close this thread and import it again.",
+    text="Another OpenCode took a turn in this conversation meanwhile.",
+    hint="Quit that one.",
 )
 
 log = logging.getLogger(__name__)

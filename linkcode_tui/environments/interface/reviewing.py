@@ -72,10 +72,10 @@ class Reviewing(Operations):
         self._client.require_user("open a pull request through LinkCode")
         return await self._manager.git_jobs.run(thread_id, work())
 
-    async def cancel_git(self, subject: str) -> None:
-        """End a thread's commit, push or rewind, or a worktree's removal, with its hooks."""
+    async def cancel_git(self, subject: str) -> str:
+        """End a thread's commit, push or rewind, or a worktree's removal, and tell how it ended."""
         self._client.require_user("cancel a commit")
-        await self._manager.git_jobs.cancel(subject)
+        return await self._manager.git_jobs.cancel(subject)
 
     async def preview_rewind(self, thread_id: str, index: int) -> RewindPreview:
         """To before the user's message at that index."""

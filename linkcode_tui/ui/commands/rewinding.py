@@ -27,7 +27,7 @@ def _without(prompt: str, typed: str) -> str:
 
 
 def _summary(preview: RewindPreview) -> list[Block]:
-    leaving = f"{plural(preview.items, 'item')} would leave the conversation."
+    leaving = "This message and all that follows it would leave the conversation."
     blocks: list[Block] = [Plain(one_line(preview.prompt), "strong", "▌ ", "accent")]
     blocks += [Plain(preview.no_conversation or leaving, "muted"), Block()]
     if preview.no_files or not preview.files:
@@ -95,6 +95,8 @@ async def rewind(window: Window, ref: ThreadRef) -> None:
         await go_to(window, ref)
         view.scroll_to_place(None)
         window.drafts.change(ref, lambda typed: joined_lines(preview.prompt, typed))
+        if left := len(preview.kept) + (len(preview.unsure) if files == "own" else 0):
+            window.say(f"Rewound, and left {plural(left, 'file')}." if wants_files else "Rewound.")
 
 
 @thread_command(

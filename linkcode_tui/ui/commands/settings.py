@@ -112,7 +112,10 @@ async def _general(window: Window) -> None:
 
 
 async def _sign_in(window: Window, link: Link, agent: AgentInfo) -> None:
-    program = await link.environment.sign_in_command(agent.name)
+    if (ref := window.current) and ref.link is link and ref.thread.history_place:
+        program = await link.environment.sign_in_command(agent.name, ref.id)
+    else:
+        program = await link.environment.sign_in_command(agent.name)
     if hand_over_there(window, link, program):
         await link.environment.reload_credentials(agent.name)
         overridden = " The API key in Settings still comes first." if agent.has_key else ""

@@ -14,7 +14,7 @@ from linkcode_tui.ui.dialogs.failure import showing_failure
 from linkcode_tui.ui.dialogs.picker import TextPrompt
 from linkcode_tui.ui.keymap import command, thread_command
 from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.review.blocks import file_blocks
+from linkcode_tui.ui.review.blocks import diffs_of, file_blocks
 from linkcode_tui.ui.transcript.blocks import Block, Plain
 from linkcode_tui.ui.window import Window
 
@@ -30,9 +30,9 @@ async def waiting_for_git(
     window: Window, environment: Environment, subject: str, doing: str
 ) -> AsyncIterator[None]:
     """The window stays usable meanwhile, and offers to cancel."""
-    async with showing_failure(window, doing):
+    hint = f"To stop it, press {window.keymap.label('palette.open')} and type cancel."
+    async with showing_failure(window, f"{doing} {hint}"):
         _under_way[subject] = environment
-        window.show_progress(f"{doing} ({window.keymap.label('palette.open')}: Cancel)")
         try:
             yield
         except Cancelled as cancelled:
@@ -54,14 +54,21 @@ async def cancel(window: Window) -> None:
         await environment.cancel_git(subject)
 
 
-async def _with_unsure_files(window: Window, plan: CommitPlan) -> CommitPlan | None:
+async def _with_unsure_files(window: Window, ref: ThreadRef, plan: CommitPlan) -> CommitPlan | None:
     if not plan.unsure:
         return plan
-    blocks = [Plain(UNSURE, "warning"), *file_blocks(plan.unsure)]
-    labels = ["Commit them too", "Leave them out"]
-    if (chosen := await ChoiceDialog(window, "Commit these?", blocks, labels).show()) is None:
+    blocks = [
+        Plain(UNSURE, "warning"),
+        *file_blocks(plan.unsure),
+        *await diffs_of(ref, plan.unsure),
+    ]
+    labels = ["Leave them out", "Commit them too"]
+    dialog = ChoiceDialog(window, "Commit these too?", blocks, labels)
+    if (chosen := await dialog.add_class("-roomy").show()) is None:
         return None
-    return plan.but(files=plan.files + plan.unsure) if chosen == [0] else plan
+    if chosen == [1]:
+        return plan.but(files=plan.files + plan.unsure)
+    return plan.but(others=plan.others + len(plan.unsure))
 
 
 async def commit_files(window: Window, ref: ThreadRef, everything: bool) -> None:
@@ -69,13 +76,16 @@ async def commit_files(window: Window, ref: ThreadRef, everything: bool) -> None
     message = None
     while True:
         plan = await _with_unsure_files(
-            window, await ref.environment.plan_commit(ref.id, everything)
+            window, ref, await ref.environment.plan_commit(ref.id, everything)
         )
         if plan is None or not plan.files:
             return
         lines = [f"{file.letter} {exact_path(file.label)}" for file in plan.files[:MOST_LISTED]]
         note = joined_lines(*lines, plan.told_others, told_left_out(plan.left_out))
-        title, paths = f"Commit {summary_of(plan.files)}", [file.path for file in plan.files]
+        title, paths = (
+            f"Commit {summary_of(plan.files)}, with this message",
+            [file.path for file in plan.files],
+        )
         message = await TextPrompt(window, title, message or plan.message, note=note).show()
         if not message:
             return

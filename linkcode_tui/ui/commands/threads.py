@@ -1,5 +1,6 @@
 """Creating, opening, stopping and closing threads."""
 
+from linkcode_tui.environments.shipping import remove_as_seen
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.workspaces import pick_place
@@ -209,7 +210,7 @@ async def close(window: Window, ref: ThreadRef) -> None:
         return
     told = await ref.environment.close(ref.id)
     if leftover and chosen == [1]:
-        told = await ref.environment.remove_worktree(leftover.worktree.path, list(leftover.losses))
+        told = await remove_as_seen(ref.environment, leftover)
     if told:
         window.say(told)
 
