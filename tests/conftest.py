@@ -3,7 +3,7 @@ from unittest import mock
 
 import pytest
 
-from linkcode_tui.environments.local import LocalMachine
+from linkcode_tui.host.server.local import LocalMachine
 from tests.support.in_process import Commands
 from tests.support.machine import ACP_AGENT, Machine
 from tests.support.terminals import Pty, Tmux

@@ -16,11 +16,11 @@ from linkcode_tui.agents.events import Event
 from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.agents import AgentInfo, Check, Installation, TrustReport
+from linkcode_tui.model.approvals.requests import Answer, Request
+from linkcode_tui.model.conversation.items import Todo
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.items import Todo
-from linkcode_tui.model.requests import Answer, Request
-from linkcode_tui.model.selection import Offer, Selection, Setting
 from linkcode_tui.model.settings import AgentSettings
+from linkcode_tui.model.thread.selection import Offer, Selection, Setting
 
 Variables = Mapping[str, str]
 Spawn = Callable[[str], AbstractAsyncContextManager[AgentProcess]]

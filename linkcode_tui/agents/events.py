@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from linkcode_tui.model.items import Item, Notice
-from linkcode_tui.model.selection import Catalog, Offer, Selection
-from linkcode_tui.model.tasks import TaskStatus
-from linkcode_tui.model.threads import Usage
+from linkcode_tui.model.conversation.items import Item, Notice
+from linkcode_tui.model.conversation.tasks import TaskStatus
+from linkcode_tui.model.thread.selection import Catalog, Offer, Selection
+from linkcode_tui.model.thread.summary import Usage
 
 Outcome = Literal["completed", "interrupted", "failed", "signed_out", "limit"]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from linkcode_tui.agents.base import Listener
-from linkcode_tui.model.items import ToolAction
-from linkcode_tui.model.requests import ROUTINE_EDITS, Answer, Request
+from linkcode_tui.model.approvals.requests import ROUTINE_EDITS, Answer, Request
+from linkcode_tui.model.conversation.items import ToolAction
 from linkcode_tui.model.text import joined_lines
 
 PLAN_IS_READ_ONLY = "Plan mode is read-only, and this could change something. Put it in the plan."

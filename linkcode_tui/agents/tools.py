@@ -8,9 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from linkcode_tui.model.diffs import diff_texts
-from linkcode_tui.model.items import FileDiff, ToolAction, ToolCall
-from linkcode_tui.model.requests import (
+from linkcode_tui.model.approvals.requests import (
     ALLOW_ONCE,
     DENY,
     DENY_AND_EXPLAIN,
@@ -18,7 +16,9 @@ from linkcode_tui.model.requests import (
     Question,
     Request,
 )
-from linkcode_tui.model.shell import unwrap
+from linkcode_tui.model.approvals.shell import unwrap
+from linkcode_tui.model.conversation.diffs import diff_texts
+from linkcode_tui.model.conversation.items import FileDiff, ToolAction, ToolCall
 from linkcode_tui.model.text import one_line, path_within, shorten
 from linkcode_tui.wire.lines import Json
 

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import click
 
 from linkcode_tui.cli.program import tell
+from linkcode_tui.model.approvals.requests import Answer, Choice, Question, Request
+from linkcode_tui.model.approvals.rules import check_pattern
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.requests import Answer, Choice, Question, Request
-from linkcode_tui.model.rules import check_pattern
 from linkcode_tui.model.text import exact, exact_path, plural
 
 

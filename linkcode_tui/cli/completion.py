@@ -9,7 +9,7 @@ from click.shell_completion import CompletionItem
 from linkcode_tui.cli.program import Program
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import one_line
-from linkcode_tui.model.threads import Thread
+from linkcode_tui.model.thread.summary import Thread
 
 SHORT_ID = 8
 

@@ -7,13 +7,13 @@ import click
 from linkcode_tui.cli import asking
 from linkcode_tui.cli.lookup import print_json, thread_json
 from linkcode_tui.cli.program import AWAITS_INPUT, DONE, FAILED, tell
-from linkcode_tui.environments.interface import Environment
-from linkcode_tui.environments.paging import items_from
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.client.workflows.paging import items_from
+from linkcode_tui.model.conversation.export import item_as_markdown
+from linkcode_tui.model.conversation.items import Item, ToolCall
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.export import item_as_markdown
-from linkcode_tui.model.items import Item, ToolCall
 from linkcode_tui.model.text import visible
-from linkcode_tui.model.threads import Thread
+from linkcode_tui.model.thread.summary import Thread
 
 FRAME_SECONDS = 0.03
 

@@ -7,9 +7,9 @@ import click
 
 from linkcode_tui.cli.lookup import print_json
 from linkcode_tui.cli.program import DONE, FAILED, Program, tell, with_host
-from linkcode_tui.environments.bridge import bridge
-from linkcode_tui.environments.channel import Channel
-from linkcode_tui.environments.local import LocalMachine
+from linkcode_tui.client.channel import Channel
+from linkcode_tui.host.server.bridge import bridge
+from linkcode_tui.host.server.local import LocalMachine
 from linkcode_tui.model.errors import Disconnected
 from linkcode_tui.model.text import visible
 

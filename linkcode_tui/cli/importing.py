@@ -9,8 +9,8 @@ import click
 
 from linkcode_tui.cli.lookup import print_json, thread_json
 from linkcode_tui.cli.program import DONE, FAILED, tell, with_host
-from linkcode_tui.environments.channel import Channel
-from linkcode_tui.environments.interface import Environment
+from linkcode_tui.client.channel import Channel
+from linkcode_tui.client.environment import Environment
 from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import duration, path_within, visible

@@ -8,10 +8,10 @@ from typing import TypeVar
 import click
 
 from linkcode_tui.cli.program import tell
-from linkcode_tui.environments.interface import Environment
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.model.approvals.requests import Request
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.requests import Request
-from linkcode_tui.model.threads import Thread
+from linkcode_tui.model.thread.summary import Thread
 from linkcode_tui.wire.lines import Json
 
 Named = TypeVar("Named", Thread, Request)

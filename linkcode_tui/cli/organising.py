@@ -6,11 +6,11 @@ import click
 
 from linkcode_tui.cli.lookup import find_thread, live_threads, place, print_json, thread_json
 from linkcode_tui.cli.program import tell, with_host
-from linkcode_tui.environments.channel import Channel
-from linkcode_tui.environments.interface import Environment
-from linkcode_tui.model.search import SHORTEST_QUERY
+from linkcode_tui.client.channel import Channel
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.model.conversation.search import SHORTEST_QUERY
 from linkcode_tui.model.text import visible
-from linkcode_tui.model.threads import Thread
+from linkcode_tui.model.thread.summary import Thread
 
 thread_argument = click.argument("thread_id", metavar="ID")
 

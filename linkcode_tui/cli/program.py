@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from linkcode_tui.cli.foreground import Foreground
-from linkcode_tui.environments.local import LocalMachine
+from linkcode_tui.host.server.local import LocalMachine
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import visible
 from linkcode_tui.store.log import log_to
 from linkcode_tui.store.paths import Paths
 
 if TYPE_CHECKING:
-    from linkcode_tui.environments.channel import Channel
+    from linkcode_tui.client.channel import Channel
 
 DONE, FAILED, AWAITS_INPUT = 0, 1, 3
 
@@ -38,7 +38,7 @@ class Program:
     async def connect(self, environment: str | None) -> Channel:
         if environment is None:
             return await self.machine.connect(window=False)
-        from linkcode_tui.environments.ssh import RemoteMachine
+        from linkcode_tui.client.ssh import RemoteMachine
         from linkcode_tui.store.config_file import load_settings
 
         paths = self.machine.paths

@@ -9,13 +9,13 @@ from linkcode_tui.cli.organising import thread_argument
 from linkcode_tui.cli.program import AWAITS_INPUT, DONE, FAILED, tell, with_host
 from linkcode_tui.cli.reviewing import file_json
 from linkcode_tui.cli.starting import read_prompt, start_agent, until_placed
-from linkcode_tui.environments.channel import Channel
-from linkcode_tui.environments.interface import Environment
-from linkcode_tui.model.review import summary_of
-from linkcode_tui.model.selection import POLICIES, Selection
+from linkcode_tui.client.channel import Channel
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.model.files.review import summary_of
+from linkcode_tui.model.files.worktrees import MOST_ENTRANTS
 from linkcode_tui.model.text import duration, one_line, visible
-from linkcode_tui.model.threads import Thread
-from linkcode_tui.model.worktrees import MOST_ENTRANTS
+from linkcode_tui.model.thread.selection import POLICIES, Selection
+from linkcode_tui.model.thread.summary import Thread
 
 
 @click.group()

@@ -7,11 +7,11 @@ import click
 from linkcode_tui.cli.lookup import find_thread, print_json
 from linkcode_tui.cli.organising import thread_argument
 from linkcode_tui.cli.program import tell, with_host
-from linkcode_tui.environments.channel import Channel
-from linkcode_tui.environments.interface import Environment
-from linkcode_tui.environments.shipping import cancelled_with_caller, commit_as_planned
+from linkcode_tui.client.channel import Channel
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.client.workflows.shipping import cancelled_with_caller, commit_as_planned
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.review import (
+from linkcode_tui.model.files.review import (
     TOO_LARGE,
     UNSURE,
     ChangedFile,

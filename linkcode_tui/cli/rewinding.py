@@ -6,11 +6,11 @@ from linkcode_tui.cli.lookup import find_thread, print_json
 from linkcode_tui.cli.organising import thread_argument
 from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.cli.reviewing import file_json, file_lines, turn_numbered
-from linkcode_tui.environments.channel import Channel
-from linkcode_tui.environments.interface import Environment
-from linkcode_tui.environments.shipping import cancelled_with_caller
+from linkcode_tui.client.channel import Channel
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.client.workflows.shipping import cancelled_with_caller
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.rewinding import Files, RewindPreview
+from linkcode_tui.model.files.rewinding import Files, RewindPreview
 from linkcode_tui.model.text import exact_path, joined_lines, plural, visible
 
 

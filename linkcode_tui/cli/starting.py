@@ -7,11 +7,11 @@ from typing import get_args
 import click
 
 from linkcode_tui.cli.program import tell
-from linkcode_tui.environments.interface import Environment
+from linkcode_tui.client.environment import Environment
 from linkcode_tui.model.errors import LinkCodeError, Untrusted
-from linkcode_tui.model.selection import Selection, Setting
 from linkcode_tui.model.text import exact, exact_path, unix_newlines
-from linkcode_tui.model.threads import MESSAGE_LIMIT, Thread
+from linkcode_tui.model.thread.selection import Selection, Setting
+from linkcode_tui.model.thread.summary import MESSAGE_LIMIT, Thread
 
 
 def read_prompt(_context: click.Context, _parameter: click.Parameter, prompt: str) -> str:

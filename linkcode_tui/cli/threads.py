@@ -13,11 +13,11 @@ from linkcode_tui.cli.lookup import (
     thread_json,
 )
 from linkcode_tui.cli.program import tell, with_host
-from linkcode_tui.environments.channel import Channel
-from linkcode_tui.environments.paging import items_from
-from linkcode_tui.model.export import conversation_as_markdown
-from linkcode_tui.model.listed import in_list_order
+from linkcode_tui.client.channel import Channel
+from linkcode_tui.client.workflows.paging import items_from
+from linkcode_tui.model.conversation.export import conversation_as_markdown
 from linkcode_tui.model.text import duration, path_within, visible
+from linkcode_tui.model.thread.listed import in_list_order
 
 
 @click.command("list")

@@ -20,13 +20,13 @@ from linkcode_tui.cli.lookup import (
 )
 from linkcode_tui.cli.program import DONE, Program, tell, with_host
 from linkcode_tui.cli.starting import read_prompt, start_agent, until_placed
-from linkcode_tui.environments.channel import Channel
-from linkcode_tui.environments.interface import Environment
-from linkcode_tui.environments.sending import send_with_images
+from linkcode_tui.client.channel import Channel
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.client.workflows.sending import send_with_images
+from linkcode_tui.model.approvals.requests import Answer, Decision, Request
 from linkcode_tui.model.errors import Outdated
-from linkcode_tui.model.requests import Answer, Decision, Request
-from linkcode_tui.model.selection import POLICIES, Selection
 from linkcode_tui.model.text import exact_path
+from linkcode_tui.model.thread.selection import POLICIES, Selection
 
 
 def _lower(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:

@@ -4,11 +4,11 @@ import click
 
 from linkcode_tui.cli.lookup import place, print_json
 from linkcode_tui.cli.program import tell, with_host
-from linkcode_tui.environments.channel import Channel
-from linkcode_tui.environments.shipping import cancelled_with_caller, remove_as_seen
+from linkcode_tui.client.channel import Channel
+from linkcode_tui.client.workflows.shipping import cancelled_with_caller, remove_as_seen
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.files.worktrees import Leftover
 from linkcode_tui.model.text import exact_path, visible
-from linkcode_tui.model.worktrees import Leftover
 
 
 def _described(found: Leftover) -> str:

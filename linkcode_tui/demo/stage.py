@@ -10,9 +10,9 @@ from typing import Self
 
 from linkcode_tui.demo import story
 from linkcode_tui.demo.model_api import Exchange, ModelApi, Reply, text, words_per_second
-from linkcode_tui.environments.local import LocalMachine
+from linkcode_tui.host.server.local import LocalMachine
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.selection import Selection
+from linkcode_tui.model.thread.selection import Selection
 from linkcode_tui.store.paths import Paths
 
 _KEPT_VARIABLES = ("PATH", "TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_", "TMUX", "SSH_TTY")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from linkcode_tui.git.files import Files
 from linkcode_tui.git.objects import Objects, private_folder
-from linkcode_tui.model.checkpoints import FileChange
+from linkcode_tui.model.files.checkpoints import FileChange
 
 ALL_BYTES = 500 << 20
 TURN_BYTES = 200 << 20

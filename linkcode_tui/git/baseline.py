@@ -20,7 +20,7 @@ from linkcode_tui.git.checkout import MOST_UNTRACKED, Checkout, Stamp, is_within
 from linkcode_tui.git.files import ALL_READ, Files, is_private, parents_of
 from linkcode_tui.git.objects import pathspecs_for, private_folder
 from linkcode_tui.git.program import ask, fields, git, literally
-from linkcode_tui.model.checkpoints import (
+from linkcode_tui.model.files.checkpoints import (
     EXECUTABLE,
     FILE,
     LINK,

@@ -19,8 +19,8 @@ from typing import NamedTuple
 from linkcode_tui.git.location import Location
 from linkcode_tui.git.objects import Objects, private_folder
 from linkcode_tui.git.program import GitFailed, fields, git, lines_of, literally, terminated
-from linkcode_tui.model.checkpoints import name_of
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.files.checkpoints import name_of
 
 LARGEST_UNTRACKED = 10 << 20
 ALL_UNTRACKED = 50 << 20

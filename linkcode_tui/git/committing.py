@@ -11,9 +11,9 @@ from linkcode_tui.git.diffing import Change, parse_changes
 from linkcode_tui.git.hooks import hook_named
 from linkcode_tui.git.program import GitFailed, ask, commit_of, git
 from linkcode_tui.git.user import User
-from linkcode_tui.model.checkpoints import Entry
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.review import Cancelled
+from linkcode_tui.model.files.checkpoints import Entry
+from linkcode_tui.model.files.review import Cancelled
 
 # Editors and prompts lock the index for a moment whenever they look at it.
 INDEX_PATIENCE_SECONDS = 2

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 from linkcode_tui.git.objects import Objects
 from linkcode_tui.git.program import ask, commit_of, fields
-from linkcode_tui.model.checkpoints import EXECUTABLE, LINK, SUBMODULE, Entry, name_of
-from linkcode_tui.model.diffs import diff_from_patch
+from linkcode_tui.model.conversation.diffs import diff_from_patch
+from linkcode_tui.model.conversation.items import FileDiff
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.items import FileDiff
-from linkcode_tui.model.review import ChangedFile
+from linkcode_tui.model.files.checkpoints import EXECUTABLE, LINK, SUBMODULE, Entry, name_of
+from linkcode_tui.model.files.review import ChangedFile
 
 LARGEST_DIFFS = 8 << 20
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from linkcode_tui.git.checkout import Checkout, Stamp, stamp_of
 from linkcode_tui.git.objects import Objects
 from linkcode_tui.git.program import commit_of
-from linkcode_tui.model.checkpoints import EXECUTABLE, FILE, LINK, SUBMODULE, UNKNOWN, Entry
+from linkcode_tui.model.files.checkpoints import EXECUTABLE, FILE, LINK, SUBMODULE, UNKNOWN, Entry
 
 # What one reading takes in, of files that git tracks or that a thread has written.
 ALL_READ = 100 << 20

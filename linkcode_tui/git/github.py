@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.pull_requests import PullRequest, address_of, addresses_in
+from linkcode_tui.model.thread.pull_requests import PullRequest, address_of, addresses_in
 from linkcode_tui.wire.lines import Json, decode_line
 
 BATCH = 40

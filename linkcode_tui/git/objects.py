@@ -11,7 +11,7 @@ from pathlib import Path
 
 from linkcode_tui.git.location import Location
 from linkcode_tui.git.program import TIMEOUT_SECONDS, fields, git, lines_of, literally, terminated
-from linkcode_tui.model.checkpoints import Entry
+from linkcode_tui.model.files.checkpoints import Entry
 
 # With more paths than this, listing everything is quicker than matching each.
 MOST_PATHSPECS = 100

@@ -14,7 +14,14 @@ from linkcode_tui.git.diffing import Change, parse_changes
 from linkcode_tui.git.files import Files
 from linkcode_tui.git.program import GitFailed, ask, fields, git, lines_of, terminated
 from linkcode_tui.model.base import Value
-from linkcode_tui.model.checkpoints import EXECUTABLE, FILE, SUBMODULE, UNKNOWN, Entry, FileChange
+from linkcode_tui.model.files.checkpoints import (
+    EXECUTABLE,
+    FILE,
+    SUBMODULE,
+    UNKNOWN,
+    Entry,
+    FileChange,
+)
 
 SLOW_SECONDS = 600
 _REFS = "refs/linkcode/"

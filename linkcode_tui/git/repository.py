@@ -5,7 +5,7 @@ import os
 import re
 
 from linkcode_tui.git.program import ask
-from linkcode_tui.model.checkpoints import name_of
+from linkcode_tui.model.files.checkpoints import name_of
 
 _REMOTE = re.compile(r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]*@)?([^/:]+):)(.+)")
 

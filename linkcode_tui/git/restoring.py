@@ -12,7 +12,8 @@ from linkcode_tui.git.checkout import Checkout, Stamp, is_within, stamp_of
 from linkcode_tui.git.files import ALL_READ, Files, is_private, parents_of
 from linkcode_tui.git.objects import Objects
 from linkcode_tui.git.program import GitFailed
-from linkcode_tui.model.checkpoints import (
+from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.files.checkpoints import (
     EXECUTABLE,
     FILE,
     LINK,
@@ -23,7 +24,6 @@ from linkcode_tui.model.checkpoints import (
     changes_by_path,
     name_of,
 )
-from linkcode_tui.model.errors import LinkCodeError
 
 CHANGED_SINCE = "changed since by someone else"
 LET_GO = "its checkpoint was let go to make room"

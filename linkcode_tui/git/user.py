@@ -14,8 +14,8 @@ from typing import TypeVar
 import psutil
 
 from linkcode_tui.git.program import GitFailed, GitTooSlow, environment, failure
-from linkcode_tui.model.review import Cancelled
-from linkcode_tui.wire.tasks import Cancellation, past_cancelling
+from linkcode_tui.model.files.review import Cancelled
+from linkcode_tui.wire.jobs import Cancellation, past_cancelling
 
 HOOK_TIMEOUT_SECONDS = 3_600
 POLL_SECONDS = 0.02

@@ -14,10 +14,10 @@ from linkcode_tui.git.hooks import hook_named
 from linkcode_tui.git.location import NoRepository, repository_of, top_of
 from linkcode_tui.git.program import GitFailed, ask, commit_of, fields, git
 from linkcode_tui.git.user import User
-from linkcode_tui.model.checkpoints import name_of
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.files.checkpoints import name_of
+from linkcode_tui.model.files.worktrees import Worktree, names_for
 from linkcode_tui.model.text import plural
-from linkcode_tui.model.worktrees import Worktree, names_for
 
 MOST_NAMED = 200
 

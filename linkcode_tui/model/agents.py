@@ -1,7 +1,7 @@
 """What clients know about an agent."""
 
 from linkcode_tui.model.base import Value
-from linkcode_tui.model.selection import Catalog
+from linkcode_tui.model.thread.selection import Catalog
 
 
 class AgentInfo(Value):

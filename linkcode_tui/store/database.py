@@ -8,11 +8,11 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from linkcode_tui.model.checkpoints import Step
-from linkcode_tui.model.items import Item, Todo, TodoList
-from linkcode_tui.model.rules import Rule
-from linkcode_tui.model.tasks import Task
-from linkcode_tui.model.threads import Thread, Workspace
+from linkcode_tui.model.approvals.rules import Rule
+from linkcode_tui.model.conversation.items import Item, Todo, TodoList
+from linkcode_tui.model.conversation.tasks import Task
+from linkcode_tui.model.files.checkpoints import Step
+from linkcode_tui.model.thread.summary import Thread, Workspace
 from linkcode_tui.store.failures import Damaged, unusable
 from linkcode_tui.store.rows import item_from, readable, stand_in_for
 from linkcode_tui.store.schema import open_database

@@ -1,11 +1,18 @@
 """Where those files are."""
 
+import hashlib
 import os
+import stat
 import tempfile
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import platformdirs
+
+from linkcode_tui.model.errors import LinkCodeError
+
+# A socket path can have 104 bytes on macOS, and ssh adds 17 to the name that it is given.
+SOCKET_FOLDER_LIMIT = 75
 
 
 class Paths(NamedTuple):
@@ -64,6 +71,20 @@ class Paths(NamedTuple):
     def create(self) -> None:
         for folder in self:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def socket_folder(paths: Paths) -> Path:
+    """Not XDG_RUNTIME_DIR, which goes at logout while the host may stay."""
+    folder = paths.data / "run"
+    if len(os.fsencode(folder)) > SOCKET_FOLDER_LIMIT:
+        name = hashlib.sha256(os.fsencode(paths.data.resolve())).hexdigest()[:16]
+        folder = Path(f"/tmp/linkcode-{os.getuid()}-{name}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+        raise LinkCodeError(f"{folder} is not a folder of your own.", "Have it removed.")
+    folder.chmod(0o700)
+    return folder
 
 
 def replace_file(path: Path, text: str) -> None:

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from linkcode_tui.model.items import Item, Notice
-from linkcode_tui.model.threads import Thread
+from linkcode_tui.model.conversation.items import Item, Notice
+from linkcode_tui.model.thread.summary import Thread
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from linkcode_tui.model.search import LONGEST_QUERY, SHORTEST_QUERY, Hit, fold, hit_in
+from linkcode_tui.model.conversation.search import LONGEST_QUERY, SHORTEST_QUERY, Hit, fold, hit_in
 from linkcode_tui.store.failures import using
 from linkcode_tui.store.schema import connect
 

@@ -5,8 +5,8 @@ import contextlib
 import uuid
 from pathlib import Path
 
+from linkcode_tui.model.conversation.images import SIZE_LIMIT, media_type
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.images import SIZE_LIMIT, media_type
 from linkcode_tui.store.failures import using
 
 

@@ -13,15 +13,15 @@ from textual.app import App
 from textual.screen import Screen
 
 from linkcode_tui.ui.clicks import Clicks
-from linkcode_tui.ui.compositor import SparingCompositor
-from linkcode_tui.ui.driver import TerminalDriver
-from linkcode_tui.ui.edges import draw_empty_edges
 from linkcode_tui.ui.keyboard import Keyboard
 from linkcode_tui.ui.launch import Ending, Launch
-from linkcode_tui.ui.look import COLOURS, Look, look_for, textual_theme
-from linkcode_tui.ui.output import Output
-from linkcode_tui.ui.painted import Painted
-from linkcode_tui.ui.screen import MainScreen
+from linkcode_tui.ui.terminal.compositor import SparingCompositor
+from linkcode_tui.ui.terminal.driver import TerminalDriver
+from linkcode_tui.ui.terminal.output import Output
+from linkcode_tui.ui.theme import COLOURS, Look, look_for, textual_theme
+from linkcode_tui.ui.widgets.edges import draw_empty_edges
+from linkcode_tui.ui.widgets.main_screen import MainScreen
+from linkcode_tui.ui.widgets.painted import Painted
 
 if TYPE_CHECKING:
     from linkcode_tui.ui.window import Window

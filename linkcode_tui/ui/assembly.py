@@ -5,14 +5,14 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING
 
-from linkcode_tui.ui.attention import Attention
-from linkcode_tui.ui.chrome import Chrome
+from linkcode_tui.ui.controllers.attention import Attention
+from linkcode_tui.ui.controllers.chrome import Chrome
+from linkcode_tui.ui.controllers.navigation import Navigation
+from linkcode_tui.ui.controllers.notices import Notices
+from linkcode_tui.ui.controllers.preferences import Preferences
+from linkcode_tui.ui.controllers.thread_list import ThreadList
+from linkcode_tui.ui.controllers.transcript_controller import Reader
 from linkcode_tui.ui.keymap import COMMANDS
-from linkcode_tui.ui.navigation import Navigation
-from linkcode_tui.ui.notices import Notices
-from linkcode_tui.ui.preferences import Preferences
-from linkcode_tui.ui.reader import Reader
-from linkcode_tui.ui.thread_list import ThreadList
 from linkcode_tui.ui.window import Window
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from linkcode_tui.model.errors import Outdated
 
 if TYPE_CHECKING:
-    from linkcode_tui.ui.link import ThreadRef
+    from linkcode_tui.ui.mirror import ThreadRef
     from linkcode_tui.ui.window import Window
 
 Scope = Literal["anywhere", "composer", "conversation", "threads"]

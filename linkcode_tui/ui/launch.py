@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from linkcode_tui.environments.local import LocalMachine
+from linkcode_tui.host.server.local import LocalMachine
 
 
 class Launch(NamedTuple):

@@ -5,8 +5,8 @@ import os
 
 from textual import events
 
-from linkcode_tui.model.images import mention, pasted_image
-from linkcode_tui.model.search import LONGEST_QUERY
+from linkcode_tui.model.conversation.images import mention, pasted_image
+from linkcode_tui.model.conversation.search import LONGEST_QUERY
 from linkcode_tui.ui.dialogs.base import Dialog, key_of
 from linkcode_tui.ui.keyboard import Input, run_editing_key, text_of
 from linkcode_tui.ui.keymap import COMMANDS, Command, Scope

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 from textual.notifications import SeverityLevel
 
-from linkcode_tui.model.changes import Changes
+from linkcode_tui.model.conversation.tasks import Task
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.feed import Changes
 from linkcode_tui.model.settings import Settings
-from linkcode_tui.model.tasks import Task
 from linkcode_tui.model.text import visible
-from linkcode_tui.model.threads import Thread
-from linkcode_tui.ui.drafts import Drafts
+from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.ui.controllers.drafts import Drafts
+from linkcode_tui.ui.controllers.listing import Listing
+from linkcode_tui.ui.controllers.outbox import Outbox
 from linkcode_tui.ui.keymap import Keymap
-from linkcode_tui.ui.link import Link, ThreadRef
-from linkcode_tui.ui.listing import Listing
-from linkcode_tui.ui.outbox import Outbox
-from linkcode_tui.wire.tasks import Tasks
+from linkcode_tui.ui.mirror import Link, ThreadRef
+from linkcode_tui.wire.jobs import BackgroundJobs
 
 if TYPE_CHECKING:
     from linkcode_tui.ui.app import LinkCodeApp
@@ -60,7 +60,7 @@ class Window:
         self.drafts = Drafts(self)
         self.outbox = Outbox(self)
         self.features: list[Feature] = []
-        self._tasks = Tasks()
+        self._tasks = BackgroundJobs()
 
     def begin(self) -> asyncio.Task[None]:
         return self._tasks.start(self.local.keep_up())

@@ -8,8 +8,8 @@ from typing import Any
 
 from linkcode_tui.model.errors import Disconnected
 from linkcode_tui.model.text import shorten
+from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json, encode_line
-from linkcode_tui.wire.tasks import Tasks
 
 METHOD_NOT_FOUND = -32601
 INTERNAL_ERROR = -32603
@@ -44,7 +44,7 @@ class Peer:
         self._calls: dict[int, asyncio.Future[Any]] = {}
         self._answering: dict[str, asyncio.Task[None]] = {}
         self._closed = False
-        self.handlers = Tasks()
+        self.handlers = BackgroundJobs()
 
     async def call(self, method: str, params: Json) -> Any:
         if self._closed:

@@ -4,7 +4,7 @@ import pytest
 
 from linkcode_tui.demo import story
 from linkcode_tui.demo.model_api import Reply
-from linkcode_tui.environments.local import LocalMachine
+from linkcode_tui.host.server.local import LocalMachine
 from linkcode_tui.ui.app import LinkCodeApp
 from linkcode_tui.ui.launch import Launch
 from tests.support.repositories import commit_files

@@ -8,10 +8,10 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from unittest import mock
 
-from linkcode_tui.environments.interface import Environment
-from linkcode_tui.environments.local import LocalMachine
-from linkcode_tui.model.items import Message
-from linkcode_tui.model.threads import Thread
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.host.server.local import LocalMachine
+from linkcode_tui.model.conversation.items import Message
+from linkcode_tui.model.thread.summary import Thread
 from linkcode_tui.store import search
 from linkcode_tui.store.database import Database
 from linkcode_tui.store.paths import Paths

@@ -9,8 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from linkcode_tui.environments.local import LocalMachine
-from linkcode_tui.environments.lock import HostRecord
+from linkcode_tui.host.server.local import LocalMachine
+from linkcode_tui.host.server.lock import HostRecord
 from linkcode_tui.model.errors import Outdated
 from tests.support.machine import LINKCODE
 from tests.support.ui import opened
@@ -18,8 +18,8 @@ from tests.support.waiting import is_gone, until
 
 # A host from before threads could be renamed.
 OLDER_HOST = """
-from linkcode_tui.environments.interface.organising import Organising
-from linkcode_tui.environments.interface.threads import Threads
+from linkcode_tui.host.api.organising import Organising
+from linkcode_tui.host.api.threads import Threads
 del Threads.rename, Organising.retitle
 from linkcode_tui.__main__ import main
 main()

@@ -17,11 +17,11 @@ import traceback
 import uuid
 from pathlib import Path
 
+from linkcode_tui.client.channel import Channel, calls_over
 from linkcode_tui.demo.model_api import tool
-from linkcode_tui.environments.channel import Channel, calls_over
-from linkcode_tui.environments.local import LocalMachine
+from linkcode_tui.host.server.local import LocalMachine
 from linkcode_tui.model.errors import Disconnected, LinkCodeError
-from linkcode_tui.model.selection import Selection
+from linkcode_tui.model.thread.selection import Selection
 from tests.support.agents import Claude
 from tests.support.machine import LINKCODE, Machine
 from tests.support.repositories import commit_files, git

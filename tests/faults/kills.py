@@ -18,12 +18,12 @@ from pathlib import Path
 import psutil
 
 from linkcode_tui.agents.descendants import TAG_VARIABLE
-from linkcode_tui.environments.channel import Channel, calls_over
-from linkcode_tui.environments.local import LocalMachine
-from linkcode_tui.environments.paging import items_from
+from linkcode_tui.client.channel import Channel, calls_over
+from linkcode_tui.client.workflows.paging import items_from
+from linkcode_tui.host.server.local import LocalMachine
+from linkcode_tui.model.approvals.requests import Answer
 from linkcode_tui.model.errors import Disconnected, LinkCodeError
-from linkcode_tui.model.requests import Answer
-from linkcode_tui.model.selection import Selection
+from linkcode_tui.model.thread.selection import Selection
 from tests.support.agents import AGENTS
 from tests.support.machine import LINKCODE, Machine
 from tests.support.waiting import PATIENCE, eventually

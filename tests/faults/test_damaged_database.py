@@ -3,9 +3,9 @@ import sqlite3
 
 import pytest
 
+from linkcode_tui.model.conversation.items import Message
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.items import Message
-from linkcode_tui.model.threads import Thread
+from linkcode_tui.model.thread.summary import Thread
 from linkcode_tui.store.database import Database
 from tests.support.hosts import hosted
 from tests.support.ui import opened

@@ -14,7 +14,7 @@ import pytest
 from textual import events
 from textual.geometry import Size
 
-from linkcode_tui.environments.lock import socket_folder
+from linkcode_tui.host.server.lock import socket_folder
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.ui.keymap import COMMANDS
 from linkcode_tui.ui.routing import run_command

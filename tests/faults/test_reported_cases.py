@@ -10,9 +10,9 @@ import time
 import pytest
 
 from linkcode_tui.agents.claude.history import ClaudeHistory
+from linkcode_tui.host.organise import pull_requests
+from linkcode_tui.model.approvals.requests import Answer
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.requests import Answer
-from linkcode_tui.sessions import pull_requests
 from tests.support.agents import Claude
 from tests.support.github import GitHub
 from tests.support.hosts import hosted

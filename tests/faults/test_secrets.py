@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from linkcode_tui.demo.model_api import text, tool
-from linkcode_tui.model.requests import Answer
+from linkcode_tui.model.approvals.requests import Answer
 from linkcode_tui.wire.redaction import HARMLESS_START, StreamRedactor, keep_secret
 from tests.support.agents import Claude
 from tests.support.hosts import hosted
@@ -93,7 +93,7 @@ async def test_an_agent_that_starts_another_does_not_pass_its_key_on(machine, cl
 
 
 CRASH = """
-from linkcode_tui.ui import notices
+from linkcode_tui.ui.controllers import notices
 from linkcode_tui.__main__ import main
 
 def refresh(self):

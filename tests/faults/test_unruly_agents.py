@@ -6,7 +6,7 @@ import os
 import pytest
 
 from linkcode_tui.agents.claude.adapter import bundled_program
-from linkcode_tui.sessions import launcher, lifecycle
+from linkcode_tui.host.thread import launcher, lifecycle
 from linkcode_tui.wire.lines import read_messages
 from tests.support.hosts import hosted
 from tests.support.machine import ACP_AGENT

@@ -3,8 +3,8 @@ import uuid
 
 import pytest
 
-from linkcode_tui.environments.local import LocalMachine
-from linkcode_tui.model.selection import Selection
+from linkcode_tui.host.server.local import LocalMachine
+from linkcode_tui.model.thread.selection import Selection
 from tests.support.repositories import commit_files
 from tests.support.ui import end_host
 from tests.support.waiting import PATIENCE

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from linkcode_tui.demo.model_api import tool
-from linkcode_tui.model.requests import Answer
-from linkcode_tui.model.selection import Selection
+from linkcode_tui.model.approvals.requests import Answer
+from linkcode_tui.model.thread.selection import Selection
 from tests.support.agents import AGENTS, Claude, Codex
 from tests.support.repositories import commit_files, git, hook
 from tests.support.waiting import eventually

@@ -12,7 +12,7 @@ import pytest
 
 from linkcode_tui.demo.model_api import tool
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.review import Cancelled
+from linkcode_tui.model.files.review import Cancelled
 from tests.support.agents import Claude
 from tests.support.machine import LINKCODE
 from tests.support.repositories import commit_files, git, hook

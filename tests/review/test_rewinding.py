@@ -10,9 +10,9 @@ from linkcode_tui.git.baseline import Baseline
 from linkcode_tui.git.checkout import Checkout, Scope
 from linkcode_tui.git.files import Files
 from linkcode_tui.git.location import locate
-from linkcode_tui.model.checkpoints import Step
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.rewinding import place_in_history
+from linkcode_tui.model.files.checkpoints import Step
+from linkcode_tui.model.files.rewinding import place_in_history
 from tests.support.agents import AGENTS, Claude
 from tests.support.machine import ACP_AGENT
 from tests.support.repositories import git, hook

@@ -4,7 +4,7 @@ import asyncio
 
 from pydantic_core import to_jsonable_python
 
-from linkcode_tui.environments.local import LocalMachine
+from linkcode_tui.host.server.local import LocalMachine
 from tests.support.ui import end_host
 
 

@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 import uuid
 
-from linkcode_tui.environments.local import LocalMachine
-from linkcode_tui.environments.paging import items_from
+from linkcode_tui.client.workflows.paging import items_from
+from linkcode_tui.host.server.local import LocalMachine
 from tests.support.ui import end_host
 from tests.support.waiting import PATIENCE
 

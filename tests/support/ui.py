@@ -6,7 +6,7 @@ import contextlib
 from textual import events
 from textual.keys import _character_to_key
 
-from linkcode_tui.environments.local import LocalMachine
+from linkcode_tui.host.server.local import LocalMachine
 from linkcode_tui.ui.app import LinkCodeApp
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.launch import Launch

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from linkcode_tui.ui.pacing import QUERY, RECEIPT
+from linkcode_tui.ui.terminal.pacing import QUERY, RECEIPT
 from tests.benchmarks import scripted_agent
 from tests.support.waiting import until
 

@@ -1,8 +1,8 @@
 import pytest
 from textual import events
 
-from linkcode_tui.ui.bursts import InputParser
-from linkcode_tui.ui.pacing import RECEIPT
+from linkcode_tui.ui.terminal.input_parser import InputParser
+from linkcode_tui.ui.terminal.pacing import RECEIPT
 
 
 def parsed(*reads):

@@ -5,9 +5,9 @@ from rich.cells import cell_len
 from rich.segment import Segment
 
 from linkcode_tui.ui.lines import wrap
-from linkcode_tui.ui.look import look_for
-from linkcode_tui.ui.transcript.items import MarkdownBlocks
-from linkcode_tui.ui.transcript.split import PIECE_CHARACTERS, Splitter, chunks, code_blocks
+from linkcode_tui.ui.theme import look_for
+from linkcode_tui.ui.widgets.transcript.items import MarkdownBlocks
+from linkcode_tui.ui.widgets.transcript.split import PIECE_CHARACTERS, Splitter, chunks, code_blocks
 
 LOOK = look_for("dark")
 FRAGMENTS = [

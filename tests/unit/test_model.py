@@ -5,13 +5,13 @@ import unicodedata
 import pytest
 
 from linkcode_tui.git.repository import project_of
-from linkcode_tui.model.diffs import diff_texts
-from linkcode_tui.model.hand_off import hand_off_message
-from linkcode_tui.model.items import Message
-from linkcode_tui.model.selection import Pick, Selection, carry_over
-from linkcode_tui.model.tasks import Task, as_tree
+from linkcode_tui.model.conversation.diffs import diff_texts
+from linkcode_tui.model.conversation.hand_off import hand_off_message
+from linkcode_tui.model.conversation.items import Message
+from linkcode_tui.model.conversation.tasks import Task, as_tree
 from linkcode_tui.model.text import one_line, shorten, visible
-from linkcode_tui.model.threads import status_of
+from linkcode_tui.model.thread.selection import Pick, Selection, carry_over
+from linkcode_tui.model.thread.summary import status_of
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ import subprocess
 import pytest
 
 from linkcode_tui.agents.tools import Tool, Toolbox, other_request
+from linkcode_tui.model.approvals.requests import ROUTINE_EDITS, Access
+from linkcode_tui.model.approvals.routine import FAMILIES
+from linkcode_tui.model.approvals.rules import Rule, prefix_for
+from linkcode_tui.model.approvals.shell import simple_words, unwrap
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.requests import ROUTINE_EDITS, Access
-from linkcode_tui.model.routine import FAMILIES
-from linkcode_tui.model.rules import Rule, prefix_for
-from linkcode_tui.model.shell import simple_words, unwrap
 from tests.support.repositories import commit_files
 
 HERE = "/home/me/shop"

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from linkcode_tui.model.items import Message
-from linkcode_tui.model.search import fold
-from linkcode_tui.model.threads import Thread
+from linkcode_tui.model.conversation.items import Message
+from linkcode_tui.model.conversation.search import fold
+from linkcode_tui.model.thread.summary import Thread
 from linkcode_tui.store.database import Database
 from linkcode_tui.store.search import search_messages
 

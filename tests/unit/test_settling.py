@@ -3,12 +3,12 @@ from fractions import Fraction
 
 import pytest
 
-from linkcode_tui.model.pull_requests import PullRequest
+from linkcode_tui.host.organise.settling import Settling
+from linkcode_tui.host.threads import Manager
 from linkcode_tui.model.settings import Settings
-from linkcode_tui.model.settling import DAY, settles_at
-from linkcode_tui.model.threads import Thread, rank_between
-from linkcode_tui.sessions.manager import Manager
-from linkcode_tui.sessions.settling import Settling
+from linkcode_tui.model.thread.pull_requests import PullRequest
+from linkcode_tui.model.thread.settling import DAY, settles_at
+from linkcode_tui.model.thread.summary import Thread, rank_between
 
 IDLE = Thread(id="t", agent="claude", directory="/", created_at=100, active_at=200)
 INACTIVE = 200 + 3 * DAY

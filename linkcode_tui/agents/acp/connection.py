@@ -17,15 +17,15 @@ from linkcode_tui.agents.acp.tools import Call, text_of
 from linkcode_tui.agents.base import Launch, Listener, Prompt
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.agent_tools import SERVER, is_our_tool
+from linkcode_tui.model.approvals.requests import ALLOW_ONCE, DENY, Answer
+from linkcode_tui.model.conversation.items import Notice, Todo, TodoList
 from linkcode_tui.model.errors import Disconnected, HistoryMissing, LinkCodeError, Rejected
-from linkcode_tui.model.items import Notice, Todo, TodoList
-from linkcode_tui.model.requests import ALLOW_ONCE, DENY, Answer
-from linkcode_tui.model.selection import Offer, Setting
 from linkcode_tui.model.text import one_line
-from linkcode_tui.model.threads import Usage
+from linkcode_tui.model.thread.selection import Offer, Setting
+from linkcode_tui.model.thread.summary import Usage
+from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import METHOD_NOT_FOUND, Peer, RpcError
-from linkcode_tui.wire.tasks import Tasks
 
 PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000
@@ -53,7 +53,7 @@ class AcpConnection:
         self._report = listener.report
         self._peer = Peer(process.write, self._requested, self._notified)
         self._reader = asyncio.create_task(self._peer.run(process.messages()))
-        self._tasks = Tasks()
+        self._tasks = BackgroundJobs()
         self._options = Options()
         self._session_id = ""
         self._capabilities: Json = {}

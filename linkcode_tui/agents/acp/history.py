@@ -8,8 +8,8 @@ from linkcode_tui.agents.base import Launch, Spawn
 from linkcode_tui.agents.events import Event
 from linkcode_tui.agents.history import History, Replay, moment_of
 from linkcode_tui.model.agents import AgentInfo, HistoryEntry
+from linkcode_tui.model.approvals.requests import Answer, Request
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.requests import Answer, Request
 from linkcode_tui.model.text import one_line
 
 

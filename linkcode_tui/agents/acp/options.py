@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from linkcode_tui.agents.events import Configured
 from linkcode_tui.model.errors import Rejected
-from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting
+from linkcode_tui.model.thread.selection import Catalog, Offer, Selection, Setting
 from linkcode_tui.wire.lines import Json
 
 _CATEGORIES: dict[str, Setting] = {"model": "model", "thought_level": "effort", "mode": "policy"}

@@ -4,10 +4,10 @@ import json
 import shlex
 import time
 
-from linkcode_tui.model.diffs import diff_texts
-from linkcode_tui.model.items import ToolAction, ToolCall, ToolStatus
-from linkcode_tui.model.requests import Access, Choice, Request
-from linkcode_tui.model.shell import unwrap
+from linkcode_tui.model.approvals.requests import Access, Choice, Request
+from linkcode_tui.model.approvals.shell import unwrap
+from linkcode_tui.model.conversation.diffs import diff_texts
+from linkcode_tui.model.conversation.items import ToolAction, ToolCall, ToolStatus
 from linkcode_tui.model.text import one_line, path_within, shorten, tidy_output
 from linkcode_tui.wire.lines import Json
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from linkcode_tui.model.selection import POLICIES, Catalog, Offer
+from linkcode_tui.model.thread.selection import POLICIES, Catalog, Offer
 from linkcode_tui.wire.lines import Json
 
 MODELS = (

@@ -29,12 +29,12 @@ from linkcode_tui.agents.claude.schedules import Schedules, durable_jobs
 from linkcode_tui.agents.claude.transcript import Transcript
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.process import AgentProcess
+from linkcode_tui.model.conversation.items import Notice
 from linkcode_tui.model.errors import HistoryMissing, Rejected
-from linkcode_tui.model.items import Notice
-from linkcode_tui.model.selection import Offer, Setting
-from linkcode_tui.model.threads import Usage
+from linkcode_tui.model.thread.selection import Offer, Setting
+from linkcode_tui.model.thread.summary import Usage
+from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json
-from linkcode_tui.wire.tasks import Tasks
 
 READ_BACK_SECONDS = 5
 
@@ -77,7 +77,7 @@ class ClaudeConnection:
             hooks=hooks,
             forward_subagent_text=True,
         )
-        self._tasks = Tasks()
+        self._tasks = BackgroundJobs()
         self._reader: asyncio.Task[None] | None = None
         self._ending = _COMPLETED
         self._key_is_fixed = False

@@ -9,7 +9,7 @@ from linkcode_tui.agents.claude.client import Client
 from linkcode_tui.agents.events import Configured, Event
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.model.errors import LinkCodeError, Rejected
-from linkcode_tui.model.selection import Selection, Setting
+from linkcode_tui.model.thread.selection import Selection, Setting
 from linkcode_tui.wire.lines import Json
 
 # Claude Code's own acceptEdits also runs `rm` unasked. So Accept edits is its default mode,

@@ -3,8 +3,8 @@
 from typing import Any
 
 from linkcode_tui.agents.base import Variables
+from linkcode_tui.model.conversation.items import Notice
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.items import Notice
 from linkcode_tui.wire.lines import Json
 
 NO_WORKTREE = (

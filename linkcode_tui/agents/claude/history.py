@@ -20,7 +20,7 @@ from linkcode_tui.agents.history import (
     rows_of,
 )
 from linkcode_tui.model.agents import HistoryEntry
-from linkcode_tui.model.items import Message, Notice
+from linkcode_tui.model.conversation.items import Message, Notice
 from linkcode_tui.model.text import one_line
 from linkcode_tui.wire.lines import Json, decode_line
 

@@ -20,7 +20,7 @@ from linkcode_tui.agents.claude.transcript import Transcript
 from linkcode_tui.agents.gate import Gate, refusal
 from linkcode_tui.agents.tools import command_request, question_request
 from linkcode_tui.model.agent_tools import is_our_tool
-from linkcode_tui.model.requests import (
+from linkcode_tui.model.approvals.requests import (
     Choice,
     Question,
     Request,

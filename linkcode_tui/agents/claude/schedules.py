@@ -9,7 +9,7 @@ from claude_agent_sdk import HookContext, HookInput, HookJSONOutput
 
 from linkcode_tui.agents.claude.account import json_in
 from linkcode_tui.agents.events import Event, InTask, ItemReported, TaskChanged, TurnStarted
-from linkcode_tui.model.items import Message, Notice
+from linkcode_tui.model.conversation.items import Message, Notice
 from linkcode_tui.model.text import one_line
 from linkcode_tui.wire.lines import Json
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from linkcode_tui.model.items import Todo, TodoList
+from linkcode_tui.model.conversation.items import Todo, TodoList
 from linkcode_tui.wire.lines import Json
 
 TODO_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from linkcode_tui.agents.tools import Tool
-from linkcode_tui.model.diffs import diff_from_lines, diff_texts
-from linkcode_tui.model.items import ToolCall
+from linkcode_tui.model.conversation.diffs import diff_from_lines, diff_texts
+from linkcode_tui.model.conversation.items import ToolCall
 from linkcode_tui.model.text import one_line, plural, tidy_output
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.redaction import redacted

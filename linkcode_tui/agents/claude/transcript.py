@@ -10,8 +10,8 @@ from linkcode_tui.agents.claude.todos import TODO_TOOLS, Todos
 from linkcode_tui.agents.claude.tools import TOOLS, finish, with_diff
 from linkcode_tui.agents.events import Event, ItemReported, TaskChanged, TextDelta, within
 from linkcode_tui.agents.tools import Toolbox
-from linkcode_tui.model.items import Item, Message, Notice, Todo, ToolCall
-from linkcode_tui.model.tasks import TaskStatus
+from linkcode_tui.model.conversation.items import Item, Message, Notice, Todo, ToolCall
+from linkcode_tui.model.conversation.tasks import TaskStatus
 from linkcode_tui.model.text import OUTPUT_LIMIT, one_line, tidy_output
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.redaction import redacted

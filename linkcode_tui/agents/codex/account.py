@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from linkcode_tui.model.items import Notice
+from linkcode_tui.model.conversation.items import Notice
 from linkcode_tui.wire.lines import Json
 
 NEARLY_USED_PERCENT = 90

@@ -16,7 +16,7 @@ from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.trust import inspect_files
 from linkcode_tui.model.agents import AgentInfo, TrustReport
-from linkcode_tui.model.selection import Catalog, effort_levels, policies
+from linkcode_tui.model.thread.selection import Catalog, effort_levels, policies
 
 POLICIES = policies(
     *("ask", "accept-edits", "plan", "bypass"),

@@ -9,9 +9,9 @@ from linkcode_tui.agents.tools import (
     other_request,
     question_request,
 )
-from linkcode_tui.model.items import ToolAction
-from linkcode_tui.model.requests import ALLOW_ONCE, DENY, Access, Question, Request
-from linkcode_tui.model.shell import unwrap
+from linkcode_tui.model.approvals.requests import ALLOW_ONCE, DENY, Access, Question, Request
+from linkcode_tui.model.approvals.shell import unwrap
+from linkcode_tui.model.conversation.items import ToolAction
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import METHOD_NOT_FOUND, RpcError
 

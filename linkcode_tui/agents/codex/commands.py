@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from linkcode_tui.agents.codex.items import command_of
 from linkcode_tui.agents.codex.server import pages
 from linkcode_tui.agents.events import Event, InTask, ItemReported, TaskChanged, within
-from linkcode_tui.model.items import Notice, ToolCall
-from linkcode_tui.model.tasks import TaskStatus
+from linkcode_tui.model.conversation.items import Notice, ToolCall
+from linkcode_tui.model.conversation.tasks import TaskStatus
 from linkcode_tui.model.text import OUTPUT_LIMIT
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import Peer, RpcError

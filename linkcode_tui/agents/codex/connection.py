@@ -17,6 +17,8 @@ from linkcode_tui.agents.codex.titler import Titler
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.agent_tools import SERVER
+from linkcode_tui.model.conversation.items import Notice, Todo, TodoList, TodoStatus
+from linkcode_tui.model.conversation.tasks import TaskStatus
 from linkcode_tui.model.errors import (
     HistoryMissing,
     LinkCodeError,
@@ -24,13 +26,11 @@ from linkcode_tui.model.errors import (
     OpenElsewhere,
     Rejected,
 )
-from linkcode_tui.model.items import Notice, Todo, TodoList, TodoStatus
-from linkcode_tui.model.selection import Offer, Setting
-from linkcode_tui.model.tasks import TaskStatus
-from linkcode_tui.model.threads import Usage
+from linkcode_tui.model.thread.selection import Offer, Setting
+from linkcode_tui.model.thread.summary import Usage
+from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import Peer, RpcError
-from linkcode_tui.wire.tasks import Tasks
 
 _STEPS: dict[str, TodoStatus] = {"inProgress": "in_progress", "completed": "completed"}
 _TASK_ENDS: dict[str, TaskStatus] = {"completed": "done", "failed": "failed"}
@@ -48,7 +48,7 @@ class CodexConnection:
         self._controls = Controls(self._peer, gate)
         self._approvals = Approvals(launch.directory, gate)
         self._titler = Titler(self._peer, launch.directory)
-        self._tasks = Tasks()
+        self._tasks = BackgroundJobs()
         self._thread_id = ""
         self._turns: dict[str, str] = {}
         """The running turn of this thread and of each subagent's."""

@@ -9,7 +9,7 @@ from linkcode_tui.agents.codex.server import pages
 from linkcode_tui.agents.events import Configured
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.model.errors import LinkCodeError, Rejected
-from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting, effort_levels
+from linkcode_tui.model.thread.selection import Catalog, Offer, Selection, Setting, effort_levels
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import Peer, RpcError
 

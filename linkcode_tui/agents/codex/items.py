@@ -5,8 +5,15 @@ from collections.abc import Iterator
 
 from linkcode_tui.agents.events import Event, ItemReported, TaskChanged, within
 from linkcode_tui.agents.tools import Tool, Toolbox, as_text
-from linkcode_tui.model.diffs import diff_from_patch, diff_texts
-from linkcode_tui.model.items import FileDiff, Item, Message, Notice, ToolCall, ToolStatus
+from linkcode_tui.model.conversation.diffs import diff_from_patch, diff_texts
+from linkcode_tui.model.conversation.items import (
+    FileDiff,
+    Item,
+    Message,
+    Notice,
+    ToolCall,
+    ToolStatus,
+)
 from linkcode_tui.model.text import one_line, path_within, tidy_output
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.redaction import redacted

@@ -24,7 +24,7 @@ from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.trust import inspect_files, read, report_of
 from linkcode_tui.model.agents import AgentInfo, TrustReport
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.selection import Catalog, policies
+from linkcode_tui.model.thread.selection import Catalog, policies
 
 POLICIES = policies(
     *("ask", "accept-edits", "plan", "bypass"),

@@ -17,8 +17,8 @@ from linkcode_tui.agents.tools import (
     question_request,
 )
 from linkcode_tui.model.agent_tools import is_our_tool
+from linkcode_tui.model.approvals.requests import Access, Answer, Question
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.requests import Access, Answer, Question
 from linkcode_tui.model.text import path_within
 from linkcode_tui.wire.lines import Json
 

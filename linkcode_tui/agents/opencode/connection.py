@@ -26,13 +26,13 @@ from linkcode_tui.agents.opencode.rules import require_plugin
 from linkcode_tui.agents.opencode.server import Refused, Server
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.agent_tools import SERVER
+from linkcode_tui.model.conversation.items import Notice
+from linkcode_tui.model.conversation.tasks import TaskStatus
 from linkcode_tui.model.errors import HistoryMissing, LinkCodeError
-from linkcode_tui.model.items import Notice
-from linkcode_tui.model.selection import Offer, Setting
-from linkcode_tui.model.tasks import TaskStatus
-from linkcode_tui.model.threads import Usage
+from linkcode_tui.model.thread.selection import Offer, Setting
+from linkcode_tui.model.thread.summary import Usage
+from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json
-from linkcode_tui.wire.tasks import Tasks
 
 _COMPLETED = events.TurnEnded("completed")
 _OTHER_WRITER = Notice(
@@ -51,7 +51,7 @@ class OpenCodeConnection:
         self._server = Server(process, launch)
         self._gate = Gate(listener)
         self._approvals = Approvals(self._server, launch.directory, self._gate)
-        self._tasks = Tasks()
+        self._tasks = BackgroundJobs()
         self._reader: asyncio.Task[None] | None = None
         self._listening = asyncio.Event()
         self._session_id = ""

@@ -7,7 +7,7 @@ from linkcode_tui.agents import events
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.opencode.adapter import POLICIES
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting, effort_levels
+from linkcode_tui.model.thread.selection import Catalog, Offer, Selection, Setting, effort_levels
 from linkcode_tui.wire.lines import Json
 
 

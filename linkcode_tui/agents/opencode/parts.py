@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from linkcode_tui.agents.events import Event, ItemReported, TaskChanged, within
 from linkcode_tui.agents.opencode.rules import unmarked
 from linkcode_tui.agents.tools import Tool, Toolbox
-from linkcode_tui.model.diffs import diff_from_patch, diff_texts
-from linkcode_tui.model.items import (
+from linkcode_tui.model.conversation.diffs import diff_from_patch, diff_texts
+from linkcode_tui.model.conversation.items import (
     FileDiff,
     Item,
     Message,
@@ -17,7 +17,7 @@ from linkcode_tui.model.items import (
     ToolCall,
     ToolStatus,
 )
-from linkcode_tui.model.tasks import TaskStatus
+from linkcode_tui.model.conversation.tasks import TaskStatus
 from linkcode_tui.model.text import path_within, tidy_output
 from linkcode_tui.wire.lines import Json
 

@@ -19,7 +19,7 @@ from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.trust import inspect_files
 from linkcode_tui.model.agents import AgentInfo, TrustReport
 from linkcode_tui.model.errors import HistoryMissing
-from linkcode_tui.model.selection import Catalog, effort_levels, policies
+from linkcode_tui.model.thread.selection import Catalog, effort_levels, policies
 
 POLICIES = policies("ask", "accept-edits", "bypass")
 _PROJECT_FILES = (".pi/settings.json", ".pi/mcp.json", ".pi/extensions/**/*", ".pi/*SYSTEM.md")

@@ -21,14 +21,14 @@ from linkcode_tui.agents.pi.transcript import Transcript
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.tools import question_request
 from linkcode_tui.model.agent_tools import is_our_tool
+from linkcode_tui.model.approvals.requests import Option, Question
+from linkcode_tui.model.conversation.items import Notice
 from linkcode_tui.model.errors import Disconnected, LinkCodeError, Rejected
-from linkcode_tui.model.items import Notice
-from linkcode_tui.model.requests import Option, Question
-from linkcode_tui.model.selection import Catalog, Offer, Selection, Setting, effort_levels
-from linkcode_tui.model.threads import Usage
+from linkcode_tui.model.thread.selection import Catalog, Offer, Selection, Setting, effort_levels
+from linkcode_tui.model.thread.summary import Usage
+from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json, decode_line, encode_line
 from linkcode_tui.wire.rpc import Peer, RpcError
-from linkcode_tui.wire.tasks import Tasks
 
 APPROVAL_MARK = "linkcode "
 STATUS_KEY = "linkcode"
@@ -57,7 +57,7 @@ class PiConnection:
         # Pi's commands and responses differ from JSON-RPC only in their field names.
         self._peer = Peer(self._write_command)
         self._reader = asyncio.create_task(self._peer.run(self._responses()))
-        self._tasks = Tasks()
+        self._tasks = BackgroundJobs()
         self._catalog = Catalog(policy=POLICIES)
         self._session_id = ""
         self._ending = _COMPLETED

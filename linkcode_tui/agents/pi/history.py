@@ -28,7 +28,7 @@ from linkcode_tui.agents.pi.configuration import session_files
 from linkcode_tui.agents.pi.transcript import Transcript, text_of
 from linkcode_tui.model.agent_tools import SERVER
 from linkcode_tui.model.agents import HistoryEntry
-from linkcode_tui.model.items import Message, Notice
+from linkcode_tui.model.conversation.items import Message, Notice
 from linkcode_tui.model.text import one_line
 from linkcode_tui.wire.lines import Json
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from linkcode_tui.agents.events import Event, ItemReported, TextDelta
 from linkcode_tui.agents.tools import Tool, Toolbox
-from linkcode_tui.model.diffs import diff_from_patch, diff_texts
-from linkcode_tui.model.items import FileDiff, Message, ToolCall
+from linkcode_tui.model.conversation.diffs import diff_from_patch, diff_texts
+from linkcode_tui.model.conversation.items import FileDiff, Message, ToolCall
 from linkcode_tui.model.text import tidy_output
 from linkcode_tui.wire.lines import Json
 

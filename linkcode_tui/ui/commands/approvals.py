@@ -3,8 +3,8 @@
 import time
 from functools import partial
 
-from linkcode_tui.model.requests import Request
-from linkcode_tui.model.rules import Rule
+from linkcode_tui.model.approvals.requests import Request
+from linkcode_tui.model.approvals.rules import Rule
 from linkcode_tui.model.text import duration, exact, exact_path
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
@@ -12,9 +12,9 @@ from linkcode_tui.ui.dialogs.picker import Entry
 from linkcode_tui.ui.dialogs.preview import PreviewPicker
 from linkcode_tui.ui.dialogs.request import answer_requests, request_blocks
 from linkcode_tui.ui.keymap import command, thread_command
-from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.transcript.blocks import Block, Divider, Plain
-from linkcode_tui.ui.transcript.items import verbatim
+from linkcode_tui.ui.mirror import ThreadRef
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Divider, Plain
+from linkcode_tui.ui.widgets.transcript.items import verbatim
 from linkcode_tui.ui.window import Window
 
 

@@ -1,12 +1,12 @@
 """Moving through the conversation, expanding and copying."""
 
-from linkcode_tui.model.export import item_as_markdown
-from linkcode_tui.model.items import Item, ToolCall
+from linkcode_tui.model.conversation.export import item_as_markdown
+from linkcode_tui.model.conversation.items import Item, ToolCall
 from linkcode_tui.model.text import plural
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keymap import command
-from linkcode_tui.ui.terminal import copy
-from linkcode_tui.ui.transcript.split import code_blocks
+from linkcode_tui.ui.terminal.handover import copy
+from linkcode_tui.ui.widgets.transcript.split import code_blocks
 from linkcode_tui.ui.window import Window
 
 

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from linkcode_tui.environments.ssh import RemoteMachine
+from linkcode_tui.client.ssh import RemoteMachine
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.menu import Action, choose_action, menu
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
 from linkcode_tui.ui.keymap import command
-from linkcode_tui.ui.link import Link
-from linkcode_tui.ui.terminal import hand_over
-from linkcode_tui.ui.transcript.blocks import Plain
+from linkcode_tui.ui.mirror import Link
+from linkcode_tui.ui.terminal.handover import hand_over
+from linkcode_tui.ui.widgets.transcript.blocks import Plain
 from linkcode_tui.ui.window import Window
 
 _FIELDS = {

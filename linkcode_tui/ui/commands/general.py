@@ -8,7 +8,7 @@ from linkcode_tui.ui.dialogs.pager import Reading
 from linkcode_tui.ui.keymap import COMMANDS, Scope, command, key_label
 from linkcode_tui.ui.launch import Ending
 from linkcode_tui.ui.routing import scope_of
-from linkcode_tui.ui.transcript.blocks import Block, Plain, Summary
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain, Summary
 from linkcode_tui.ui.window import Window
 
 SCOPE_TITLES: dict[Scope, str] = {

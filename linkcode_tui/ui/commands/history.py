@@ -13,10 +13,10 @@ from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.picker import Entry
 from linkcode_tui.ui.dialogs.preview import PreviewPicker
 from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.terminal import hand_over_there
-from linkcode_tui.ui.transcript.blocks import Block, Divider, Plain
-from linkcode_tui.ui.transcript.items import preview_of
+from linkcode_tui.ui.mirror import ThreadRef
+from linkcode_tui.ui.terminal.handover import hand_over_there
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Divider, Plain
+from linkcode_tui.ui.widgets.transcript.items import preview_of
 from linkcode_tui.ui.window import Window
 
 

@@ -13,7 +13,7 @@ from linkcode_tui.ui.dialogs.pager import Pager
 from linkcode_tui.ui.dialogs.picker import Entry
 from linkcode_tui.ui.keyboard import Input, text_of
 from linkcode_tui.ui.keymap import COMMANDS, Command, command, key_label
-from linkcode_tui.ui.transcript.blocks import Plain
+from linkcode_tui.ui.widgets.transcript.blocks import Plain
 from linkcode_tui.ui.window import Window
 
 

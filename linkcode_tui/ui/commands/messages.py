@@ -4,17 +4,17 @@ import time
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from linkcode_tui.environments.sending import send_with_images
+from linkcode_tui.client.workflows.sending import send_with_images
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import joined_lines, one_line
-from linkcode_tui.model.threads import QueuedMessage
+from linkcode_tui.model.thread.summary import QueuedMessage
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.threads import has_begun
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keymap import command, thread_command
-from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.terminal import copy
+from linkcode_tui.ui.mirror import ThreadRef
+from linkcode_tui.ui.terminal.handover import copy
 from linkcode_tui.ui.window import Window
 
 DOUBLE_PRESS_SECONDS = 1.5

@@ -5,18 +5,18 @@ import os
 import re
 from pathlib import Path
 
-from linkcode_tui.environments.paging import items_from
+from linkcode_tui.client.workflows.paging import items_from
+from linkcode_tui.model.conversation.export import conversation_as_markdown
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.export import conversation_as_markdown
-from linkcode_tui.model.threads import rank_between
+from linkcode_tui.model.thread.summary import rank_between
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.threads import not_begun
+from linkcode_tui.ui.controllers.listing import in_pin_order
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
 from linkcode_tui.ui.keymap import COMMANDS, command, thread_command
-from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.listing import in_pin_order
+from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.routing import run_command
-from linkcode_tui.ui.terminal import copy
+from linkcode_tui.ui.terminal.handover import copy
 from linkcode_tui.ui.window import Window
 
 _MENU = (

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from linkcode_tui.model.search import SHORTEST_QUERY
+from linkcode_tui.model.conversation.search import SHORTEST_QUERY
 from linkcode_tui.model.text import one_line
 from linkcode_tui.ui.commands.searching import MOST_HITS, Found, hit_entry, reveal
 from linkcode_tui.ui.commands.threads import go_to
 from linkcode_tui.ui.dialogs.live import LivePicker, Lookup
 from linkcode_tui.ui.dialogs.picker import Entry
 from linkcode_tui.ui.keymap import COMMANDS, Command, command
-from linkcode_tui.ui.link import Link, ThreadRef
+from linkcode_tui.ui.mirror import Link, ThreadRef
 from linkcode_tui.ui.routing import run_command, scope_of
 from linkcode_tui.ui.window import Window
 

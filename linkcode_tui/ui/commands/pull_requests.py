@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from linkcode_tui.model.export import item_as_markdown
-from linkcode_tui.model.pull_requests import addresses_in
+from linkcode_tui.model.conversation.export import item_as_markdown
+from linkcode_tui.model.thread.pull_requests import addresses_in
 from linkcode_tui.ui.commands.threads import not_begun
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
 from linkcode_tui.ui.dialogs.picker import Entry, TextPrompt
 from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.window import Window
 
 

@@ -4,16 +4,16 @@ import uuid
 from functools import partial
 from typing import NamedTuple
 
-from linkcode_tui.environments.sending import send_with_images
+from linkcode_tui.client.workflows.sending import send_with_images
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.selection import Selection
+from linkcode_tui.model.files.worktrees import MOST_ENTRANTS
 from linkcode_tui.model.text import joined_lines, plural
-from linkcode_tui.model.worktrees import MOST_ENTRANTS
+from linkcode_tui.model.thread.selection import Selection
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.threads import go_to
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.window import Window
 
 

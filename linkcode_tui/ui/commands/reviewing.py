@@ -2,7 +2,7 @@
 
 from linkcode_tui.ui.commands.threads import go_to, not_begun
 from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.window import Window
 
 

@@ -3,17 +3,17 @@
 from functools import partial
 
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.review import UNSURE
-from linkcode_tui.model.rewinding import Files, RewindPreview
+from linkcode_tui.model.files.review import UNSURE
+from linkcode_tui.model.files.rewinding import Files, RewindPreview
 from linkcode_tui.model.text import exact_path, joined_lines, one_line, plural
 from linkcode_tui.ui.commands.shipping import waiting_for_git
 from linkcode_tui.ui.commands.threads import go_to, not_begun
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.review.blocks import diffs_of, file_blocks
-from linkcode_tui.ui.transcript.blocks import Block, Plain
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
 from linkcode_tui.ui.window import Window
 
 

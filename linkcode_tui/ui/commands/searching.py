@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from linkcode_tui.model.search import Hit
+from linkcode_tui.model.conversation.search import Hit
 from linkcode_tui.ui.commands.threads import go_to, not_begun
 from linkcode_tui.ui.dialogs.live import LivePicker, Lookup
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.dialogs.preview import PreviewPicker
 from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.terminal import hand_over_there
-from linkcode_tui.ui.transcript.blocks import Block
-from linkcode_tui.ui.transcript.items import verbatim
+from linkcode_tui.ui.mirror import ThreadRef
+from linkcode_tui.ui.terminal.handover import hand_over_there
+from linkcode_tui.ui.widgets.transcript.blocks import Block
+from linkcode_tui.ui.widgets.transcript.items import verbatim
 from linkcode_tui.ui.window import Window
 
 MOST_HITS = 50

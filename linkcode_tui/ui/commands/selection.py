@@ -1,13 +1,13 @@
 """Switching the model, effort and policy."""
 
 from linkcode_tui.model.errors import NeedsInterrupt
-from linkcode_tui.model.selection import Offer, Setting
+from linkcode_tui.model.thread.selection import Offer, Setting
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.transcript.blocks import Plain
+from linkcode_tui.ui.mirror import ThreadRef
+from linkcode_tui.ui.widgets.transcript.blocks import Plain
 from linkcode_tui.ui.window import Window
 
 _SETTINGS: tuple[Setting, ...] = ("policy", "model", "effort")

@@ -8,15 +8,15 @@ from typing import Literal, get_args, get_origin
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.settings import Settings
-from linkcode_tui.model.settling import RULES
+from linkcode_tui.model.thread.settling import RULES
 from linkcode_tui.ui.commands.environments import manage_environments
 from linkcode_tui.ui.commands.keybindings import edit_keys
 from linkcode_tui.ui.commands.workspaces import manage_workspaces
 from linkcode_tui.ui.dialogs.menu import Action, menu
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
 from linkcode_tui.ui.keymap import command, thread_command
-from linkcode_tui.ui.link import Link, ThreadRef
-from linkcode_tui.ui.terminal import hand_over_there
+from linkcode_tui.ui.mirror import Link, ThreadRef
+from linkcode_tui.ui.terminal.handover import hand_over_there
 from linkcode_tui.ui.window import Window
 
 

@@ -7,7 +7,7 @@ from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.settings import WorkspaceSettings
 from linkcode_tui.ui.dialogs.menu import Action
 from linkcode_tui.ui.dialogs.picker import Entry, TextPrompt
-from linkcode_tui.ui.link import Link
+from linkcode_tui.ui.mirror import Link
 from linkcode_tui.ui.window import Window
 
 

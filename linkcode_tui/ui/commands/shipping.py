@@ -3,19 +3,19 @@
 import contextlib
 from collections.abc import AsyncIterator
 
-from linkcode_tui.environments.interface import Environment
-from linkcode_tui.environments.shipping import commit_as_planned
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.client.workflows.shipping import commit_as_planned
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.review import UNSURE, Cancelled, CommitPlan, summary_of, told_left_out
+from linkcode_tui.model.files.review import UNSURE, Cancelled, CommitPlan, summary_of, told_left_out
 from linkcode_tui.model.text import exact_path, joined_lines, plural
 from linkcode_tui.ui.commands.threads import not_begun
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog, confirm
 from linkcode_tui.ui.dialogs.failure import showing_failure
 from linkcode_tui.ui.dialogs.picker import TextPrompt
 from linkcode_tui.ui.keymap import command, thread_command
-from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.review.blocks import diffs_of, file_blocks
-from linkcode_tui.ui.transcript.blocks import Block, Plain
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
 from linkcode_tui.ui.window import Window
 
 MOST_LISTED = 200

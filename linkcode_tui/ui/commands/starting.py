@@ -6,9 +6,9 @@ from linkcode_tui.model.errors import DirectoryGone, OpenElsewhere, Untrusted
 from linkcode_tui.model.text import exact, exact_path, path_within
 from linkcode_tui.ui.dialogs.choices import GuardedDialog
 from linkcode_tui.ui.dialogs.path import PathPrompt
-from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.transcript.blocks import Block, Plain
-from linkcode_tui.ui.transcript.items import verbatim
+from linkcode_tui.ui.mirror import ThreadRef
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
+from linkcode_tui.ui.widgets.transcript.items import verbatim
 from linkcode_tui.ui.window import Window
 
 

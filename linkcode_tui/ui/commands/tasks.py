@@ -4,16 +4,16 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from linkcode_tui.model.tasks import Task, as_tree
+from linkcode_tui.model.conversation.tasks import Task, as_tree
 from linkcode_tui.model.text import duration
 from linkcode_tui.ui.commands.threads import go_to, not_begun
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
 from linkcode_tui.ui.dialogs.picker import Entry
 from linkcode_tui.ui.dialogs.preview import PreviewPicker
 from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.transcript.blocks import Block, Divider
-from linkcode_tui.ui.transcript.items import preview_of
+from linkcode_tui.ui.mirror import ThreadRef
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Divider
+from linkcode_tui.ui.widgets.transcript.items import preview_of
 from linkcode_tui.ui.window import Window
 
 PREVIEW_ITEMS = 30

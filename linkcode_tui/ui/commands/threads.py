@@ -1,16 +1,16 @@
 """Creating, opening, stopping and closing threads."""
 
-from linkcode_tui.environments.shipping import remove_as_seen
+from linkcode_tui.client.workflows.shipping import remove_as_seen
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.workspaces import pick_place
+from linkcode_tui.ui.controllers.listing import SETTLED
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
 from linkcode_tui.ui.keymap import COMMANDS, command, thread_command
-from linkcode_tui.ui.link import Link, ThreadRef
-from linkcode_tui.ui.listing import SETTLED
+from linkcode_tui.ui.mirror import Link, ThreadRef
 from linkcode_tui.ui.review.blocks import leftover_blocks
-from linkcode_tui.ui.transcript.blocks import Block, Plain
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
 from linkcode_tui.ui.window import Window
 
 

@@ -5,15 +5,15 @@ from functools import partial
 from typing import NamedTuple
 
 from linkcode_tui.model.agents import AgentInfo
-from linkcode_tui.model.threads import Workspace
+from linkcode_tui.model.thread.summary import Workspace
 from linkcode_tui.ui.commands.setups import setup_actions
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.menu import Action, choose_action, menu
 from linkcode_tui.ui.dialogs.path import PathPrompt
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
 from linkcode_tui.ui.keymap import command
-from linkcode_tui.ui.link import Link
-from linkcode_tui.ui.transcript.blocks import Plain
+from linkcode_tui.ui.mirror import Link
+from linkcode_tui.ui.widgets.transcript.blocks import Plain
 from linkcode_tui.ui.window import Window
 
 

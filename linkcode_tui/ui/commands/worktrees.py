@@ -3,18 +3,18 @@
 import asyncio
 from functools import partial
 
-from linkcode_tui.environments.shipping import remove_as_seen
+from linkcode_tui.client.workflows.shipping import remove_as_seen
+from linkcode_tui.model.files.worktrees import Leftover
 from linkcode_tui.model.text import plural
-from linkcode_tui.model.worktrees import Leftover
 from linkcode_tui.ui.commands.threads import not_begun, start_draft
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.menu import Action
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keymap import COMMANDS, command, thread_command
-from linkcode_tui.ui.link import Link, ThreadRef
+from linkcode_tui.ui.mirror import Link, ThreadRef
 from linkcode_tui.ui.review.blocks import leftover_blocks
 from linkcode_tui.ui.routing import run_command
-from linkcode_tui.ui.transcript.blocks import Plain
+from linkcode_tui.ui.widgets.transcript.blocks import Plain
 from linkcode_tui.ui.window import Window
 
 # The first two are seldom available, and then what the user most likely wants.

@@ -6,8 +6,8 @@ import shlex
 import tempfile
 from pathlib import Path
 
+from linkcode_tui.model.conversation.images import mention
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.images import mention
 from linkcode_tui.store.uploads import read_image
 from linkcode_tui.ui.commands.palette import command_entries
 from linkcode_tui.ui.commands.searching import file_entries, mention_file
@@ -15,9 +15,9 @@ from linkcode_tui.ui.dialogs.inline import InlinePicker
 from linkcode_tui.ui.dialogs.live import LivePicker, Lookup
 from linkcode_tui.ui.dialogs.picker import Entry, TextPrompt
 from linkcode_tui.ui.keymap import COMMANDS, Command, command, thread_command
-from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.routing import run_command
-from linkcode_tui.ui.terminal import hand_over, hand_over_there
+from linkcode_tui.ui.terminal.handover import hand_over, hand_over_there
 from linkcode_tui.ui.window import Window
 
 

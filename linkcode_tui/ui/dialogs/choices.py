@@ -14,9 +14,9 @@ from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
 from linkcode_tui.ui.dialogs.pager import PAGING_KEYS, Pager
 from linkcode_tui.ui.keyboard import Input, text_of
 from linkcode_tui.ui.lines import Runs, hang, wrap
-from linkcode_tui.ui.painted import RowList
 from linkcode_tui.ui.routing import route_to_main_screen
-from linkcode_tui.ui.transcript.blocks import Block
+from linkcode_tui.ui.widgets.painted import RowList
+from linkcode_tui.ui.widgets.transcript.blocks import Block
 from linkcode_tui.ui.window import Window
 
 QUIET_SECONDS = 0.5

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.ui.dialogs.pager import Reading
-from linkcode_tui.ui.transcript.items import verbatim
+from linkcode_tui.ui.widgets.transcript.items import verbatim
 from linkcode_tui.ui.window import Window
 
 

@@ -10,8 +10,8 @@ from textual.widget import Widget
 from linkcode_tui.model.text import plural
 from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
 from linkcode_tui.ui.keyboard import Input
-from linkcode_tui.ui.painted import Painted
-from linkcode_tui.ui.transcript.blocks import Block, DiffLines
+from linkcode_tui.ui.widgets.painted import Painted
+from linkcode_tui.ui.widgets.transcript.blocks import Block, DiffLines
 from linkcode_tui.ui.window import Window
 
 # All of it is laid out to count the hidden lines, so a long diff is coloured only this far.

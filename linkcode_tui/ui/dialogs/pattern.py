@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 from textual.widget import Widget
 
+from linkcode_tui.model.approvals.rules import check_pattern
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.rules import check_pattern
 from linkcode_tui.model.text import exact
 from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, key_of
 from linkcode_tui.ui.dialogs.pager import Pager
 from linkcode_tui.ui.dialogs.picker import LineDialog
 from linkcode_tui.ui.keyboard import Input
-from linkcode_tui.ui.transcript.blocks import Plain
-from linkcode_tui.ui.transcript.items import command_blocks
+from linkcode_tui.ui.widgets.transcript.blocks import Plain
+from linkcode_tui.ui.widgets.transcript.items import command_blocks
 from linkcode_tui.ui.window import Window
 
 _HELP = Plain("Keep the first words, and end with * to allow any arguments after them.", "muted")

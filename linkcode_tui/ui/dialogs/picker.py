@@ -19,8 +19,8 @@ from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
 from linkcode_tui.ui.dialogs.pager import Pager
 from linkcode_tui.ui.keyboard import Input, run_editing_key, text_of
 from linkcode_tui.ui.lines import Runs
-from linkcode_tui.ui.painted import RowList
-from linkcode_tui.ui.transcript.items import verbatim
+from linkcode_tui.ui.widgets.painted import RowList
+from linkcode_tui.ui.widgets.transcript.items import verbatim
 from linkcode_tui.ui.window import Window
 
 T = TypeVar("T")

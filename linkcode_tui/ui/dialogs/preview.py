@@ -11,7 +11,7 @@ from linkcode_tui.ui.dialogs.base import key_of
 from linkcode_tui.ui.dialogs.pager import Pager
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.keyboard import Input
-from linkcode_tui.ui.transcript.blocks import Block, Plain
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
 from linkcode_tui.ui.window import Window
 
 T = TypeVar("T")

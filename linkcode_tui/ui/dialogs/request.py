@@ -4,14 +4,19 @@ import re
 from collections.abc import Sequence
 from weakref import WeakSet
 
-from linkcode_tui.model.requests import Answer, Question, Request
+from linkcode_tui.model.approvals.requests import Answer, Question, Request
 from linkcode_tui.model.text import exact, exact_path, one_line, shorten
 from linkcode_tui.ui.dialogs.choices import GuardedDialog
 from linkcode_tui.ui.dialogs.pattern import PatternPrompt
 from linkcode_tui.ui.dialogs.picker import TextPrompt
-from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.transcript.blocks import Block, Plain
-from linkcode_tui.ui.transcript.items import MarkdownBlocks, command_blocks, diff_blocks, verbatim
+from linkcode_tui.ui.mirror import ThreadRef
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
+from linkcode_tui.ui.widgets.transcript.items import (
+    MarkdownBlocks,
+    command_blocks,
+    diff_blocks,
+    verbatim,
+)
 from linkcode_tui.ui.window import Window
 
 OWN_ANSWER = "Something else…"

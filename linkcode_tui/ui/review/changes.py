@@ -6,10 +6,10 @@ from rich.segment import Segment
 from textual.containers import Container
 from textual.widget import Widget
 
-from linkcode_tui.model.diffs import Line
+from linkcode_tui.model.conversation.diffs import Line
+from linkcode_tui.model.conversation.items import FileDiff
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.items import FileDiff
-from linkcode_tui.model.review import (
+from linkcode_tui.model.files.review import (
     TOO_LARGE,
     ChangedFile,
     Changeset,
@@ -25,15 +25,15 @@ from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.dialogs.pager import Reading
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
 from linkcode_tui.ui.lines import Runs
-from linkcode_tui.ui.link import ThreadRef
-from linkcode_tui.ui.painted import RowList
+from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.review.blocks import file_row
 from linkcode_tui.ui.review.comments import Comments
 from linkcode_tui.ui.review.diff_view import WHOLE_FILE, DiffView
 from linkcode_tui.ui.review.screen import FullScreen
-from linkcode_tui.ui.screen import WIDE_COLUMNS
-from linkcode_tui.ui.transcript.blocks import Plain
-from linkcode_tui.ui.transcript.items import verbatim
+from linkcode_tui.ui.widgets.main_screen import WIDE_COLUMNS
+from linkcode_tui.ui.widgets.painted import RowList
+from linkcode_tui.ui.widgets.transcript.blocks import Plain
+from linkcode_tui.ui.widgets.transcript.items import verbatim
 from linkcode_tui.ui.window import Window
 
 NARROW_FILE_ROWS = 4

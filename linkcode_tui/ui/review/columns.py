@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from rich.segment import Segment
 from rich.style import Style
 
-from linkcode_tui.ui.look import Look
-from linkcode_tui.ui.transcript.blocks import Block
-from linkcode_tui.ui.transcript.markdown import Rows
+from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.widgets.transcript.blocks import Block
+from linkcode_tui.ui.widgets.transcript.markdown import Rows
 
 
 def beside(columns: Sequence[Rows], width: int, between: Segment, fill: Style) -> Rows:

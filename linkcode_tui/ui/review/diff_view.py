@@ -7,14 +7,14 @@ from rich.segment import Segment
 from textual import events
 from textual.strip import Strip
 
-from linkcode_tui.model.diffs import Line, numbered, side_by_side
-from linkcode_tui.model.items import FileDiff
+from linkcode_tui.model.conversation.diffs import Line, numbered, side_by_side
+from linkcode_tui.model.conversation.items import FileDiff
 from linkcode_tui.ui.lines import Runs, hang
-from linkcode_tui.ui.painted import Painted
 from linkcode_tui.ui.review.columns import beside
-from linkcode_tui.ui.transcript.blocks import Plain, diff_rows
-from linkcode_tui.ui.transcript.code import highlight, language_of
-from linkcode_tui.ui.transcript.markdown import Rows
+from linkcode_tui.ui.widgets.painted import Painted
+from linkcode_tui.ui.widgets.transcript.blocks import Plain, diff_rows
+from linkcode_tui.ui.widgets.transcript.code import highlight, language_of
+from linkcode_tui.ui.widgets.transcript.markdown import Rows
 
 COLOURED_TOGETHER = 60
 LONGEST_LINE = 4_000

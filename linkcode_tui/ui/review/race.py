@@ -5,18 +5,18 @@ from collections.abc import Iterable
 
 from textual.widget import Widget
 
-from linkcode_tui.model.review import ChangedFile, summary_of
+from linkcode_tui.model.files.review import ChangedFile, summary_of
+from linkcode_tui.model.files.worktrees import RaceResult
 from linkcode_tui.model.text import duration, one_line, plural
-from linkcode_tui.model.worktrees import RaceResult
 from linkcode_tui.ui.commands.reviewing import review
 from linkcode_tui.ui.commands.threads import go_to
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.pager import Pager
-from linkcode_tui.ui.link import ThreadRef
+from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.review.blocks import diffs_of, file_blocks
 from linkcode_tui.ui.review.columns import Columns
 from linkcode_tui.ui.review.screen import FullScreen
-from linkcode_tui.ui.transcript.blocks import Block, Plain, Summary, Tone
+from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain, Summary, Tone
 from linkcode_tui.ui.window import Window
 
 NARROWEST_COLUMN = 36

@@ -10,8 +10,8 @@ from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
 from linkcode_tui.ui.keyboard import Input, text_of
 from linkcode_tui.ui.keymap import COMMANDS
 from linkcode_tui.ui.lines import width_of
-from linkcode_tui.ui.painted import Bar
 from linkcode_tui.ui.routing import run_command
+from linkcode_tui.ui.widgets.painted import Bar
 from linkcode_tui.ui.window import Feature, Window
 
 T = TypeVar("T")

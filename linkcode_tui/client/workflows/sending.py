@@ -1,0 +1,26 @@
+"""Sending a message from a client, with the images that it mentions."""
+
+import asyncio
+from pathlib import Path
+
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.model.conversation.images import mentioned_images
+from linkcode_tui.store.uploads import read_image
+
+
+async def send_with_images(
+    environment: Environment,
+    thread_id: str,
+    message_id: str,
+    text: str,
+    paths: list[str] | None = None,
+) -> None:
+    """The images are read on this machine, so they reach a thread on any other."""
+    names = []
+    for path in mentioned_images(text) if paths is None else paths:
+        encoded = await asyncio.to_thread(read_image, Path(path).expanduser())
+        names.append(await environment.upload_image(encoded))
+    if names:
+        await environment.send(thread_id, message_id, text, names)
+    else:  # without the parameter, so that any older host takes it
+        await environment.send(thread_id, message_id, text)

@@ -1,0 +1,1 @@
+"""What threads do to files: checkpoints, review, rewind, commits, worktrees and races."""

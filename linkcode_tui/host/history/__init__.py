@@ -1,0 +1,1 @@
+"""Agents' own histories: importing, catching up and forking."""

@@ -1,0 +1,1 @@
+"""Settling, snoozing, pull requests and alerts."""

@@ -1,0 +1,1 @@
+"""Becoming the host, and serving clients and agents' tools on its sockets."""

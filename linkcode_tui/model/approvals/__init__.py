@@ -1,0 +1,1 @@
+"""Requests, and the rules that answer them."""

@@ -1,0 +1,1 @@
+"""Changes to files: checkpoints, authorship, review and worktrees."""

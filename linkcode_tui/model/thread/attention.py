@@ -1,0 +1,22 @@
+"""When a change to a thread deserves the user's attention."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from linkcode_tui.model.thread.summary import Thread
+
+Alert = Literal["awaiting_input", "finished", "failed"]
+
+
+def alert_for(before: Thread | None, after: Thread) -> Alert | None:
+    if before is None or after.is_draft:
+        return None
+    if after.requests and not before.requests:
+        return "awaiting_input"
+    if before.in_turn and not after.in_turn:
+        if after.error:
+            return "failed"
+        return "finished" if after.status == "idle" and not after.interrupted else None
+    return None

@@ -1,1 +1,0 @@
-"""The session manager. All of it runs on one event loop, apart from the UI's."""

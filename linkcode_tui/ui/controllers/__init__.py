@@ -1,0 +1,1 @@
+"""What keeps the widgets in step with the environments."""

@@ -1,0 +1,204 @@
+"""The header, the labels in the borders, the notices and the footer."""
+
+import time
+from typing import get_args
+
+from rich.segment import Segment
+from textual.content import Content
+from textual.strip import Strip
+from textual.timer import Timer
+
+from linkcode_tui.model.text import duration, one_line, plural, visible
+from linkcode_tui.model.thread.selection import Setting
+from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.ui.controllers.notices import key_hint
+from linkcode_tui.ui.controllers.toolbar import toolbar
+from linkcode_tui.ui.keymap import COMMANDS
+from linkcode_tui.ui.lines import spread, width_of
+from linkcode_tui.ui.mirror import ThreadRef
+from linkcode_tui.ui.routing import run_command, scope_of
+from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.widgets.edges import edge
+from linkcode_tui.ui.widgets.painted import Bar
+from linkcode_tui.ui.widgets.sidebar import pull_request_badge
+from linkcode_tui.ui.window import Feature, Window
+
+_ALWAYS_IN_FOOTER = ("palette.open", "app.help")
+
+
+def spaced(parts: list[Segment], look: Look) -> list[Segment]:
+    """The parts that have text, made safe to show, with a gap between them."""
+    gap = Segment("  ", look.text)
+    shown = [Segment(one_line(part.text), part.style) for part in parts if part.text]
+    return [run for part in shown for run in (gap, part)][1:]
+
+
+class Chrome(Feature):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        screen = self._screen = window.screen
+        self._bars = list(screen.query(Bar))
+        self._timer: Timer | None = None
+        self._period = 0
+        self._waiting = 0
+        screen.header.content = self._header
+        screen.pane_top.content = self._pane_top
+        screen.pane_bottom.content = self._pane_bottom
+        screen.composer_top.content = self._composer_top
+        screen.composer_bottom.content = self._composer_bottom
+        screen.footer.content = self._footer
+        screen.on_focus_change = window.refresh
+        screen.transcript.on_menu = lambda: run_command(window, COMMANDS["conversation.link"])
+
+    @property
+    def _look(self) -> Look:
+        return self.window.app.look
+
+    def refresh(self) -> None:
+        window, screen = self.window, self._screen
+        live = window.threads(only_live=True)
+        self._waiting = sum(bool(ref.thread.requests) for ref in live if ref.link.online)
+        if screen.composer.placeholder != (hint := Content(self._placeholder())):
+            screen.composer.placeholder = hint
+        for bar in self._bars:
+            bar.redraw()
+        # Clocks tick once a second while something runs; otherwise only ages move.
+        period = 1 if any(ref.thread.status == "running" for ref in live) else 60
+        if period != self._period:
+            if self._timer:
+                self._timer.stop()
+            self._period, self._timer = period, window.app.set_interval(period, window.refresh)
+
+    def _placeholder(self) -> str:
+        if (ref := self.window.current) is None:
+            return ""
+        if ref.thread.is_draft:
+            return f"Describe a task for {visible(ref.agent_label)}"
+        if ref.thread.read_only:
+            return "Read-only"
+        if ref.thread.in_turn:
+            return "Queue a message"
+        return "Send a message to resume" if ref.thread.status == "stopped" else "Reply"
+
+    def _status(self) -> list[Segment]:
+        if (ref := self.window.current) is None:
+            return []
+        look, thread, state = self._look, ref.thread, ref.state
+        if not ref.link.online:
+            return [Segment("Offline", look.warning)]
+        if thread.is_draft:
+            return []
+        words = thread.status.replace("_", " ").capitalize()
+        if thread.status == "running" and thread.turn_started_at:
+            words += f" {duration(time.time() - thread.turn_started_at)}"
+        elif thread.background_tasks:
+            words += f", {plural(thread.background_tasks, 'background task')}"
+        colour = look.warning if thread.requests else look.style_of(state)
+        return [Segment(look.glyph(state), look.style_of(state)), Segment(f" {words}", colour)]
+
+    def _title(self) -> Segment:
+        ref = self.window.current
+        return Segment(visible(ref.thread.title or "New task") if ref else "", self._look.strong)
+
+    def _header(self, width: int) -> list[Strip]:
+        window, look, is_wide = self.window, self._look, self._screen.is_wide
+        link, blank = (
+            window.current.link if window.current else window.local,
+            Segment(" ", look.text),
+        )
+        left = [Segment("LinkCode", look.strong)]
+        if not is_wide:
+            left = [*status, blank, blank] if (status := self._status()) else []
+            left.append(self._title())
+        host = f"{link.greeting.user}@{link.label}" if is_wide and link.greeting else link.label
+        offline = [found.label for found in window.links.values() if found.problem]
+        waiting = f"! {self._waiting} waiting ({window.keymap.label('request.next')})"
+        right = [
+            Segment("Demo: scripted model" if window.app.launch.is_demo else "", look.warning),
+            Segment(f"{', '.join(offline)} offline" if offline else "", look.warning),
+            Segment(waiting if self._waiting else "", look.urgent),
+            Segment("" if link.problem else host, look.muted),
+        ]
+        pull = [] if is_wide else self._pull_request()
+        return [spread([blank, *left], [*pull, *spaced(right, look), blank], width, blank)]
+
+    def _pane_top(self, width: int) -> list[Strip]:
+        title = [self._title()] if self.window.current else []
+        pane, right = self._screen.transcript, [*self._pull_request(), *self._status()]
+        return edge(pane, self._look, width, top=True, left=title, right=right)
+
+    def _pull_request(self) -> list[Segment]:
+        pull = self.window.current.thread.pull_request if self.window.current else None
+        badge = pull_request_badge(pull, self._look, brief=not self._screen.is_wide)
+        return [*badge, Segment("  ", self._look.text)] if badge else []
+
+    def _pane_bottom(self, width: int) -> list[Strip]:
+        left, right = toolbar(self.window, width)
+        return edge(self._screen.transcript, self._look, width, top=False, left=left, right=right)
+
+    def _composer_top(self, width: int) -> list[Strip]:
+        left, right = [Segment("Message", self._look.text)], list[Segment]()
+        if not self._screen.is_wide:
+            left, right = toolbar(self.window, width)
+        return edge(self._screen.composer, self._look, width, top=True, left=left, right=right)
+
+    def _composer_bottom(self, width: int) -> list[Strip]:
+        look, left, right = self._look, [], []
+        if ref := self.window.current:
+            labels = {setting: _label(ref, setting) for setting in get_args(Setting)}
+            is_loose = ref.thread.in_force.policy == "bypass"
+            policy = Segment(labels["policy"], look.bad if is_loose else look.text)
+            parts = [ref.agent_label, labels["model"], labels["effort"]]
+            right = self._usage(ref.thread)
+            # The policy always stays; the rest gives way from the left.
+            for start in range(len(parts) + 1):
+                left = spaced([*(Segment(p, look.muted) for p in parts[start:]), policy], look)
+                if width_of(left) + width_of(right) + 9 <= width:
+                    break
+            else:
+                right = []
+            # Who pays takes only the room that is left, since the picker says it too.
+            payer = spaced([Segment(ref.thread.account or "", look.muted)], look)
+            with_payer = [*payer, Segment("  ", look.text), *right] if payer and right else payer
+            if payer and width_of(left) + width_of(with_payer) + 9 <= width:
+                right = with_payer
+        return edge(self._screen.composer, look, width, top=False, left=left, right=right)
+
+    def _usage(self, thread: Thread) -> list[Segment]:
+        usage, parts = thread.usage, []
+        if usage.context_tokens is not None and usage.context_limit and not thread.is_draft:
+            share = usage.context_tokens / usage.context_limit
+            style = self._look.warning if share > 0.8 else self._look.muted
+            parts.append(Segment(f"context {share:.0%}", style))
+        if usage.cost_usd:
+            parts.append(Segment(f"${max(usage.cost_usd, 0.01):.2f}", self._look.muted))
+        return spaced(parts, self._look)
+
+    def _footer(self, width: int) -> list[Strip]:
+        if self.window.has_dialog:
+            return []
+        scope, look = scope_of(self.window), self._look
+        if self.window.listing.is_typing:
+            return [Strip([Segment(" Type to filter  enter Done  esc Clear", look.muted)])]
+        right = [
+            run
+            for id in _ALWAYS_IN_FOOTER
+            for run in key_hint(self.window, id, COMMANDS[id].footer)
+        ]
+        offered = [
+            found
+            for found in COMMANDS.values()
+            if found.footer and found.id not in _ALWAYS_IN_FOOTER
+            if found.scope == scope or (found.scope, scope) == ("anywhere", "composer")
+        ]
+        left: list[Segment] = []
+        for found in offered:
+            hint = key_hint(self.window, found.id, found.footer)
+            if width_of([*left, *hint, *right]) < width:
+                left += hint
+        return [spread(left, right, width, Segment(" ", self._look.text))]
+
+
+def _label(ref: ThreadRef, setting: Setting) -> str:
+    value = getattr(ref.thread.in_force, setting)
+    return ref.agent.catalog.label(setting, value) if value and ref.agent else value or ""

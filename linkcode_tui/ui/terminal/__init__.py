@@ -1,0 +1,1 @@
+"""Input, frames and pacing: the only code that touches Textual's internals."""
