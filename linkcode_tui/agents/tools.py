@@ -19,7 +19,7 @@ from linkcode_tui.model.approvals.requests import (
 from linkcode_tui.model.approvals.shell import unwrap
 from linkcode_tui.model.conversation.diffs import diff_texts
 from linkcode_tui.model.conversation.items import FileDiff, ToolAction, ToolCall
-from linkcode_tui.model.text import one_line, path_within, shorten
+from linkcode_tui.model.text import joined_lines, one_line, path_within, shorten
 from linkcode_tui.wire.lines import Json
 
 PREVIEW_LIMIT = 16 << 20
@@ -43,6 +43,19 @@ def command_request(command: str, tool: str = "Run") -> Request:
     access = Access(tool=tool, subject=command, is_command=True)
     title = "Run this command?"
     return Request(title=title, summary=command, command=command, choices=_CHOICES, access=access)
+
+
+def run_in(place: str, request: Request, directory: str) -> Request:
+    """A command means something else in another folder, so a rule for it names that folder."""
+    real = os.path.normpath(os.path.join(directory, place))
+    if real == directory:
+        return request
+    access = request.access
+    return request.but(
+        directory=real,
+        reason=joined_lines(request.reason, f"It would run in {place}."),
+        access=access and access.but(tool=f"{access.tool} in {place}"),
+    )
 
 
 def edit_request(paths: Iterable[str], diffs: Iterable[FileDiff]) -> Request:

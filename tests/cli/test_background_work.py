@@ -12,6 +12,7 @@ from tests.support.waiting import eventually, until
 
 DAY_MS = 86_400_000
 ENDED = "Background work ended with the agent."
+BACK = "Scheduled work is on again."
 WAKE_UP = tool("ScheduleWakeup", delaySeconds=3000, reason="CI", prompt="say: tick", noop=False)
 
 
@@ -116,7 +117,10 @@ async def test_a_due_job_runs_as_a_turn_and_a_stopped_one_never_does(machine, mo
     file = machine.project / ".claude/scheduled_tasks.json"
     model.scenes["later"] = [cron("say: stopped", durable=True), cron(durable=True)]
     async with hosted(machine) as host:
-        environment, thread = host.environment, await turn(host, "later")
+        environment, thread = host.environment, await turn(host, "say: first")
+        await environment.stop(thread.id)
+        await asyncio.to_thread(Claude(machine).take_turn_outside, "later", thread.history_id)
+        thread = await turn(host, "say: back", thread)
         [stopped] = [it for it in await environment.tasks(thread.id) if "stopped" in it.title]
         await environment.stop_task(thread.id, stopped.id)
         assert (await environment.thread(thread.id)).background_tasks == 1
@@ -125,7 +129,7 @@ async def test_a_due_job_runs_as_a_turn_and_a_stopped_one_never_does(machine, mo
         await eventually(lambda: "lastFiredAt" in file.read_text())
         thread = await turn(host, "say: hello", thread)
         assert not model.requests_for("say: stopped")
-        assert (await host.texts(thread))[-3:] == [ENDED, "say: hello", "hello"]
+        assert (await host.texts(thread))[-4:] == [ENDED, BACK, "say: hello", "hello"]
         assert model.heard("remove them with CronDelete")
 
         await resume_when_due("say: tick")
@@ -134,3 +138,40 @@ async def test_a_due_job_runs_as_a_turn_and_a_stopped_one_never_does(machine, mo
         assert (await host.texts(thread))[-2:] == ["Scheduled prompt: say: tick", "tick"]
         assert thread.background_tasks == 1
         await environment.stop(thread.id)
+
+
+def test_a_job_meant_to_be_durable_resumes_and_rewinds_with_its_thread(machine, model, in_process):
+    model.scenes["later"] = [cron(durable=True)]
+    thread = machine.json("run", "say: one")
+    machine.cli("run", "later", "--thread", thread["id"])
+    shown = machine.json("show", thread["id"])
+    [call], [task] = [it for it in shown["items"] if it["kind"] == "tool"], shown["tasks"]
+    assert (call["name"], call["text"]) == ("Schedule", "say: tick")
+    assert not (machine.project / ".claude/scheduled_tasks.json").exists()
+
+    machine.cli("thread", "stop", thread["id"])
+    machine.cli("run", "say: back", "--thread", thread["id"])
+    [back] = machine.json("show", thread["id"])["tasks"]
+    assert (back["title"], back["status"], len(back["items"])) == (task["title"], "running", 1)
+    assert machine.texts(thread).count(BACK) == 1
+
+    machine.cli("thread", "stop", thread["id"])
+    machine.cli("rewind", thread["id"], "2", "--yes")
+    assert machine.json("run", "say: again", "--thread", thread["id"])["background_tasks"] == 0
+
+
+@pytest.mark.parametrize("recurring", [True, False])
+async def test_another_conversations_durable_job_never_runs_here(machine, model, recurring):
+    model.scenes["later"] = [cron("say: foreign", durable=True, recurring=recurring)]
+    await asyncio.to_thread(Claude(machine).take_turn_outside, "later")
+    file = machine.project / ".claude/scheduled_tasks.json"
+    [job] = json.loads(file.read_text())["tasks"]
+    job |= {"cron": "0 0 * * *", "createdAt": job["createdAt"] - 2 * DAY_MS}
+    file.write_text(json.dumps({"tasks": [job]}))
+    before = len(model.exchanges)
+    async with hosted(machine) as host:
+        thread = await turn(host, "say: mine")
+        await eventually(lambda: json.loads(file.read_text())["tasks"] != [job])
+        await turn(host, "say: more", thread)
+        assert "say: foreign" not in str([it.body for it in model.exchanges[before:]])
+        assert "Skipped a prompt that another conversation" in str(await host.texts(thread))

@@ -25,7 +25,7 @@ from linkcode_tui.agents.claude import account, guards, quota
 from linkcode_tui.agents.claude.client import Client, ProcessTransport
 from linkcode_tui.agents.claude.controls import Controls
 from linkcode_tui.agents.claude.permissions import Permissions
-from linkcode_tui.agents.claude.schedules import Schedules, durable_jobs
+from linkcode_tui.agents.claude.schedules import Schedules, keep_in_conversation
 from linkcode_tui.agents.claude.transcript import Transcript
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.process import AgentProcess
@@ -54,16 +54,17 @@ class ClaudeConnection:
         self._process = process
         self._report = listener.report
         self._launch = launch
-        self._schedules = schedules = Schedules(listener.report, launch.dismissed_tasks)
+        self._schedules = schedules = Schedules(listener.report, launch)
         self._client = client = Client(transport=ProcessTransport(process, schedules.overhear))
         self._transcript = Transcript(launch.directory, listener.report, launch.todos)
         gate = Gate(listener)
         self._controls = Controls(client, listener.report, gate)
-        permissions = Permissions(client, self._controls, gate, self._transcript)
+        permissions = Permissions(client, self._controls, gate, self._transcript, launch.directory)
         hooks: dict[Any, list[HookMatcher]] = {
             "PreToolUse": [
                 HookMatcher("Bash|Monitor", [permissions.before_command]),
                 HookMatcher("Agent|Task", [guards.before_subagent]),
+                HookMatcher("CronCreate", [keep_in_conversation]),
             ],
             "WorktreeCreate": [HookMatcher(None, [guards.before_worktree])],
             "PostToolUse": [
@@ -85,7 +86,7 @@ class ClaudeConnection:
         self._prompts_in_turn = 0
         self._is_interrupting = False
         self._activity: Literal["idle", "unknown", "blocked", "turn"] = "idle"
-        """Whether it runs for a turn, or only for the prompt of a stopped schedule."""
+        """Whether it runs for a turn, or only for a scheduled prompt that is blocked."""
         self._sent_command = False
 
     async def open(self) -> None:
@@ -106,8 +107,7 @@ class ClaudeConnection:
         launch = self._launch
         guards.require_hooks(info, self._controls.settings, launch.variables)
         self._report(events.AccountReported(account.label_of(info.get("account", {}))))
-        durable = await asyncio.to_thread(durable_jobs, launch.directory, launch.history_id)
-        self._schedules.open(info, durable)
+        await self._schedules.open(info)
         commands = (
             Offer(id=f"/{c['name']}", label=c.get("argumentHint", ""), description=c["description"])
             for c in info.get("commands", ())
@@ -215,9 +215,7 @@ class ClaudeConnection:
                 if self._is_interrupting:  # one that comes while it prepares the turn can be lost
                     self._tasks.start(self._interrupt_again())
             case {"subtype": "session_state_changed", "state": "running"}:
-                if not self._schedules.may_block:
-                    self._begin_turn()
-                elif self._activity == "idle":
+                if self._activity == "idle":
                     self._activity = "unknown"
             case {"subtype": "session_state_changed", "state": "idle"} if (
                 self._activity == "blocked"

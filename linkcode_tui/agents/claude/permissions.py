@@ -18,13 +18,14 @@ from linkcode_tui.agents.claude.client import Client
 from linkcode_tui.agents.claude.controls import Controls
 from linkcode_tui.agents.claude.transcript import Transcript
 from linkcode_tui.agents.gate import Gate, refusal
-from linkcode_tui.agents.tools import command_request, question_request
+from linkcode_tui.agents.tools import command_request, question_request, run_in
 from linkcode_tui.model.agent_tools import is_our_tool
 from linkcode_tui.model.approvals.requests import (
     Choice,
     Question,
     Request,
 )
+from linkcode_tui.model.text import path_within
 from linkcode_tui.wire.lines import Json
 
 RULE_IN_PLAN_MODE = "Your own rules allow this, but Plan mode is read-only."
@@ -42,12 +43,15 @@ _PLAN_CHOICES = (
 
 class Permissions:
     def __init__(
-        self, client: Client, controls: Controls, gate: Gate, transcript: Transcript
+        self, client: Client, controls: Controls, gate: Gate, transcript: Transcript, directory: str
     ) -> None:
         self._client = client
         self._controls = controls
         self._gate = gate
         self._transcript = transcript
+        self._directory = directory
+        self._moved: dict[str | None, str] = {}
+        """Where the shell is for each command, which only the hook is told. `cd` goes unasked."""
 
     async def decide(
         self, tool: str, arguments: Json, context: ToolPermissionContext
@@ -62,6 +66,8 @@ class Permissions:
             call_id=context.tool_use_id or "",
             task_id=self._transcript.task_calls.get(context.agent_id or ""),
         )
+        if place := self._moved.pop(request.call_id, None):
+            request = run_in(place, request, self._directory)
         edits = [self._transcript.tools.target(tool, arguments)] if _is_routine(context) else []
         answer = await self._gate.ask(request, action, edits=edits)
         if answer.decision == "deny":
@@ -81,6 +87,8 @@ class Permissions:
         self, hook: HookInput, call_id: str | None, context: HookContext
     ) -> HookJSONOutput:
         """In Plan mode, stop an allow rule or the sandbox from running a command unasked."""
+        if hook["cwd"] != self._directory:
+            self._moved[call_id] = path_within(hook["cwd"], self._directory)
         if hook["hook_event_name"] != "PreToolUse" or self._controls.policy != "plan":
             return {}
         settings = (await self._client.control("get_settings")).get("effective", {})

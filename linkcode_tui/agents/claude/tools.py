@@ -29,6 +29,10 @@ TOOLS = {
     "Agent": Tool("Agent", "delegate", "description"),
     "Task": Tool("Agent", "delegate", "description"),
     "Skill": Tool("Skill", "other", "skill"),
+    "CronCreate": Tool("Schedule", "other", "prompt"),
+    "CronDelete": Tool("Cancel schedule", "other", "id"),
+    "CronList": Tool("List schedules"),
+    "ScheduleWakeup": Tool("Wake up later", "other", "reason"),
     "EnterPlanMode": Tool("Plan"),
     "ExitPlanMode": Tool("Approve plan"),
     "AskUserQuestion": Tool("Ask"),
@@ -56,6 +60,8 @@ def finish(call: ToolCall, content: str | list[Json] | None, failed: bool, extra
             return call.but(result="in background")
         case {"answers": dict(answers)}:
             return call.but(result=one_line(", ".join(map(str, answers.values())), 40))
+        case {"humanSchedule": str(when)}:
+            return call.but(result=one_line(when, 40), output=output)
         case {"plan": _}:
             return call.but(result="approved")
         case {"stdout": "", "stderr": ""}:

@@ -73,7 +73,8 @@ class Approvals:
         if not whole.startswith(("/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/")):
             request = command_request(whole)
         access = Access(tool=f"Run {detail}".strip(), subject=request.command, is_command=True)
-        return request.but(detail=detail, summary=request.summary or detail, access=access)
+        summary = request.summary or detail
+        return request.but(detail=detail, summary=summary, access=access, directory=extras["cwd"])
 
     async def _questions(self, asked: Json, task_id: str | None) -> Json:
         request = question_request(

@@ -15,9 +15,10 @@ from linkcode_tui.agents.tools import (
     edit_request,
     other_request,
     question_request,
+    run_in,
 )
 from linkcode_tui.model.agent_tools import is_our_tool
-from linkcode_tui.model.approvals.requests import Access, Answer, Question
+from linkcode_tui.model.approvals.requests import Answer, Question
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import path_within
 from linkcode_tui.wire.lines import Json
@@ -78,11 +79,7 @@ class Approvals:
             case "bash":
                 command = metadata.get("command") or "\n".join(asked["patterns"])
                 request = command_request(unmarked(command))
-                if (place := arguments.get("workdir")) not in (None, ".", self._directory):
-                    access = Access(
-                        tool=f"Run in {place}", subject=request.command, is_command=True
-                    )
-                    request = request.but(reason=f"It would run in {place}.", access=access)
+                request = run_in(str(arguments.get("workdir") or "."), request, self._directory)
                 return await self._gate.permit(request.but(**about), "run")
             case "edit":
                 files = metadata.get("files") or [{"filePath": metadata["filepath"]}]

@@ -54,6 +54,8 @@ class Request(Value):
     asker: str = ""
     """The subagent that asks, if it is not the agent itself."""
     command: str = ""
+    directory: str | None = None
+    """Where the command would run, if that is not the thread's directory."""
     detail: str = ""
     """The tool's input, or the plan as Markdown."""
     reason: str = ""
