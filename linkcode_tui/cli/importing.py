@@ -11,6 +11,7 @@ from linkcode_tui.cli.lookup import print_json, thread_json
 from linkcode_tui.cli.program import DONE, FAILED, tell, with_host
 from linkcode_tui.client.channel import Channel
 from linkcode_tui.client.environment import Environment
+from linkcode_tui.client.workflows.importing import import_each, nearest_first
 from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import duration, path_within, visible
@@ -31,8 +32,7 @@ async def _entries(environment: Environment, agent: str | None) -> list[HistoryE
     overview = (await environment.live_snapshot()).overview
     names = [agent] if agent else [info.name for info in overview.agents] if overview else []
     entries = [entry for listed in await asyncio.gather(*map(of, names)) for entry in listed]
-    here = os.getcwd()
-    return sorted(entries, key=lambda entry: (entry.directory != here, -entry.updated_at))
+    return nearest_first(entries, os.getcwd())
 
 
 def _named(entries: list[HistoryEntry], prefix: str) -> HistoryEntry:
@@ -66,23 +66,20 @@ async def import_history(
         _list(entries, channel.greeting.home, as_json)
         return DONE
     wanted = [_named(entries, history_id)] if history_id else entries
-    threads = []
     hidden = len(wanted) < 2 or not sys.stderr.isatty()
     with click.progressbar(
-        wanted, label="Importing", show_pos=True, hidden=hidden, file=sys.stderr
+        length=len(wanted), label="Importing", show_pos=True, hidden=hidden, file=sys.stderr
     ) as bar:
-        for entry in bar:
-            try:
-                threads.append(
-                    await channel.environment.import_history(entry.agent, entry.history_id)
-                )
-            except LinkCodeError as error:
-                tell(f"linkcode: {entry.history_id} was not imported. {error}")
+        threads, failures = await import_each(
+            channel.environment, wanted, lambda _number, _entry: bar.update(1)
+        )
+    for entry, error in failures:
+        tell(f"linkcode: {entry.history_id} was not imported. {error}")
     if as_json:
         print_json([thread_json(thread) for thread in threads])
     elif threads:
         click.echo(visible("\n".join(f"{t.id[:8]}  {t.agent}  {t.title}" for t in threads)))
-    return DONE if len(threads) == len(wanted) else FAILED
+    return FAILED if failures else DONE
 
 
 def _list(entries: list[HistoryEntry], home: str, as_json: bool) -> None:

@@ -1,16 +1,15 @@
 """`linkcode race`."""
 
-import uuid
-
 import click
 
 from linkcode_tui.cli.lookup import find_thread, live_threads, place, print_json, thread_json
 from linkcode_tui.cli.organising import thread_argument
 from linkcode_tui.cli.program import AWAITS_INPUT, DONE, FAILED, tell, with_host
 from linkcode_tui.cli.reviewing import file_json
-from linkcode_tui.cli.starting import read_prompt, start_agent, until_placed
+from linkcode_tui.cli.starting import read_prompt, suggesting_trust, trusts
 from linkcode_tui.client.channel import Channel
 from linkcode_tui.client.environment import Environment
+from linkcode_tui.client.workflows.racing import Entrant, start_race
 from linkcode_tui.model.files.review import summary_of
 from linkcode_tui.model.files.worktrees import MOST_ENTRANTS
 from linkcode_tui.model.text import duration, one_line, visible
@@ -29,6 +28,7 @@ def race() -> None:
 @click.option("--dir", "directory", metavar="DIR", help="Default: the current directory.")
 @click.option("--base", metavar="BRANCH", help="Where the worktrees start.")
 @click.option("--policy", type=click.Choice([p.id for p in POLICIES], case_sensitive=False))
+@click.option("--image", "images", metavar="PATH", multiple=True, help="Attach an image.")
 @click.option("--trust", is_flag=True, help="Accept the folder's hooks, setup and MCP servers.")
 @click.option("--background", is_flag=True, help="Return once they have started.")
 @with_host
@@ -39,6 +39,7 @@ async def start(
     directory: str | None,
     base: str | None,
     policy: str | None,
+    images: tuple[str, ...],
     trust: bool,
     background: bool,
     as_json: bool,
@@ -46,20 +47,26 @@ async def start(
     """Send PROMPT to each entrant, in a worktree of its own."""
     if not 2 <= len(entrants) <= MOST_ENTRANTS:
         raise click.UsageError(f"Give --with 2 to {MOST_ENTRANTS} times, as in --with codex.")
-    environment, race_id, drafts = channel.environment, uuid.uuid4().hex, []
+    environment = channel.environment
     await live_threads(environment)
-    for agent, _, model in (entrant.partition(":") for entrant in entrants):
-        selection = Selection(model=model or None, policy=policy)
-        drafts.append(
-            draft := await environment.create_draft(place(directory), agent, None, selection)
+    with suggesting_trust():
+        threads = await start_race(
+            environment,
+            place(directory),
+            [_entrant(typed, policy) for typed in entrants],
+            prompt,
+            accepts=lambda _thread, report: trusts(trust, report),
+            base=base,
+            images=list(images),
+            confirm_choices=True,
+            next_change=environment.changes,
         )
-        await environment.enter_race(draft.id, race_id, base)
-        await start_agent(environment, draft, selection, trust=trust)
-    for draft in drafts:
-        await environment.send(draft.id, uuid.uuid4().hex, prompt)
-    for draft in drafts:
-        await until_placed(environment, draft.id)
-    return await _compare(environment, drafts[0].id, wait=not background, as_json=as_json)
+    return await _compare(environment, threads[0].id, wait=not background, as_json=as_json)
+
+
+def _entrant(typed: str, policy: str | None) -> Entrant:
+    agent, _, model = typed.partition(":")
+    return Entrant(agent, Selection(model=model or None, policy=policy))
 
 
 @race.command()

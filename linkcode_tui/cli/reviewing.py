@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import click
 
+from linkcode_tui.cli.cancelling import cancelling_git
 from linkcode_tui.cli.lookup import find_thread, print_json
 from linkcode_tui.cli.organising import thread_argument
 from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.client.channel import Channel
 from linkcode_tui.client.environment import Environment
-from linkcode_tui.client.workflows.shipping import cancelled_with_caller, commit_as_planned
+from linkcode_tui.client.workflows import committing
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.files.review import (
     TOO_LARGE,
@@ -99,20 +100,28 @@ async def commit(
     as_json: bool,
 ) -> None:
     """Commit the files that a thread has changed."""
-    thread = await find_thread(channel.environment, thread_id)
-    plan = await channel.environment.plan_commit(thread.id, everything)
-    if plan.unsure and unsure is None:
-        tell("\n".join(file_lines(plan.unsure)))
-        raise LinkCodeError(UNSURE, "Add --unsure to commit them, or --no-unsure.")
-    files = plan.files + plan.unsure if unsure else plan.files
-    paths, message = [file.path for file in files], plan.message if message is None else message
-    async with cancelled_with_caller(channel.environment, thread.id, tell):
-        made = await commit_as_planned(channel.environment, thread.id, plan, paths, message)
+
+    async def includes(files: Sequence[ChangedFile]) -> bool:
+        if unsure is None:
+            tell("\n".join(file_lines(files)))
+            raise LinkCodeError(UNSURE, "Add --unsure to commit them, or --no-unsure.")
+        return unsure
+
+    environment = channel.environment
+    thread = await find_thread(environment, thread_id)
+    plan = await committing.plan_commit(
+        environment, thread.id, everything=everything, includes=includes
+    )
+    assert plan, "`includes` never gives up."
+    if message is None:
+        message = plan.message
+    async with cancelling_git(environment, thread.id):
+        made = await committing.commit(environment, thread.id, plan, message)
     if as_json:
-        print_json({"commit": made, "message": message, "files": paths})
+        print_json({"commit": made, "message": message, "files": [it.path for it in plan.files]})
     else:
-        click.echo(visible("\n".join([f"Committed {made}: {message}", *file_lines(files)])))
-    if told := joined_lines(plan.told_others, told_left_out(plan.left_out)):
+        click.echo(visible("\n".join([f"Committed {made}: {message}", *file_lines(plan.files)])))
+    if told := committing.told_left_behind(plan):
         tell(told)
 
 
@@ -122,7 +131,7 @@ async def commit(
 async def push(channel: Channel, thread_id: str, as_json: bool) -> None:
     """Push a thread's branch."""
     thread = await find_thread(channel.environment, thread_id)
-    async with cancelled_with_caller(channel.environment, thread.id, tell):
+    async with cancelling_git(channel.environment, thread.id):
         remote, branch = await channel.environment.push(thread.id)
     if as_json:
         print_json({"remote": remote, "branch": branch})
@@ -137,7 +146,7 @@ async def push(channel: Channel, thread_id: str, as_json: bool) -> None:
 async def pull_request(channel: Channel, thread_id: str, title: str | None, as_json: bool) -> None:
     """Push a thread's branch, and open a pull request."""
     thread = await find_thread(channel.environment, thread_id)
-    async with cancelled_with_caller(channel.environment, thread.id, tell):
+    async with cancelling_git(channel.environment, thread.id):
         url = await channel.environment.open_pull_request(thread.id, title or thread.title)
     if as_json:
         print_json({"pull_request": url})

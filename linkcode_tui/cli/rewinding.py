@@ -2,16 +2,24 @@
 
 import click
 
+from linkcode_tui.cli.cancelling import cancelling_git
 from linkcode_tui.cli.lookup import find_thread, print_json
 from linkcode_tui.cli.organising import thread_argument
 from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.cli.reviewing import file_json, file_lines, turn_numbered
 from linkcode_tui.client.channel import Channel
 from linkcode_tui.client.environment import Environment
-from linkcode_tui.client.workflows.shipping import cancelled_with_caller
+from linkcode_tui.client.workflows import rewinding
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.files.rewinding import Files, RewindPreview
-from linkcode_tui.model.text import exact_path, joined_lines, plural, visible
+from linkcode_tui.model.files.rewinding import RewindPreview
+from linkcode_tui.model.text import exact_path, plural, visible
+from linkcode_tui.model.thread.summary import Thread
+
+_WAYS = {
+    None: rewinding.BOTH,
+    "files": rewinding.ONLY_FILES,
+    "conversation": rewinding.ONLY_CONVERSATION,
+}
 
 
 @click.command()
@@ -36,33 +44,22 @@ async def rewind(
     environment = channel.environment
     thread = await find_thread(environment, thread_id)
     if undo:
-        await _undo(environment, thread.id, as_json)
+        await _undo(environment, thread, as_json)
         return
     if number is None:
         await _list(environment, thread.id, as_json)
         return
     index = (await turn_numbered(environment, thread.id, number)).index
     preview = await environment.preview_rewind(thread.id, index)
-    files: Files = "none" if only == "conversation" else "all" if unsure else "own"
-    if files != "none" and preview.no_files:
+    way = _WAYS[only].with_unsure() if unsure else _WAYS[only]
+    if way.files != "none" and preview.no_files:
         raise LinkCodeError(preview.no_files, "Or add --only conversation.")
-    if only != "files" and preview.no_conversation:
+    if way.conversation and preview.no_conversation:
         raise LinkCodeError(preview.no_conversation, "Add --only files.")
     if yes:
-        async with cancelled_with_caller(environment, thread.id, tell):
-            await environment.rewind(thread.id, index, files, only != "files", preview.token)
-    if yes and only != "files":
-        draft = joined_lines(preview.prompt, await environment.draft_text(thread.id))
-        await environment.save_draft_text(thread.id, draft)
-    _report(_narrowed(preview, files, only), is_done=yes, as_json=as_json)
-
-
-def _narrowed(preview: RewindPreview, files: Files, only: str | None) -> RewindPreview:
-    if files == "none":
-        return preview.but(files=(), unsure=(), kept={})
-    if files == "all":
-        preview = preview.but(files=preview.files + preview.unsure, unsure=())
-    return preview.but(items=0) if only == "files" else preview
+        async with cancelling_git(environment, thread.id):
+            await rewinding.rewind(environment, thread.id, index, preview, way)
+    _report(rewinding.narrowed(preview, way), is_done=yes, as_json=as_json)
 
 
 def _report(preview: RewindPreview, *, is_done: bool, as_json: bool) -> None:
@@ -82,9 +79,9 @@ def _kept(kept: dict[str, str]) -> list[str]:
     return [f"Left {exact_path(path)}: {why}." for path, why in kept.items()]
 
 
-async def _undo(environment: Environment, thread_id: str, as_json: bool) -> None:
-    async with cancelled_with_caller(environment, thread_id, tell):
-        kept = await environment.undo_rewind(thread_id)
+async def _undo(environment: Environment, thread: Thread, as_json: bool) -> None:
+    async with cancelling_git(environment, thread.id):
+        kept = await rewinding.undo_rewind(environment, thread)
     if as_json:
         print_json({"kept": kept})
     else:

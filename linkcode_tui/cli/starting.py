@@ -1,17 +1,17 @@
 """What the commands that start a turn share."""
 
+import contextlib
 import os
 import sys
-from typing import get_args
+from collections.abc import Iterator
 
 import click
 
 from linkcode_tui.cli.program import tell
-from linkcode_tui.client.environment import Environment
-from linkcode_tui.model.errors import LinkCodeError, Untrusted
+from linkcode_tui.model.agents import TrustReport
+from linkcode_tui.model.errors import Untrusted
 from linkcode_tui.model.text import exact, exact_path, unix_newlines
-from linkcode_tui.model.thread.selection import Selection, Setting
-from linkcode_tui.model.thread.summary import MESSAGE_LIMIT, Thread
+from linkcode_tui.model.thread.summary import MESSAGE_LIMIT
 
 
 def read_prompt(_context: click.Context, _parameter: click.Parameter, prompt: str) -> str:
@@ -25,30 +25,17 @@ def read_prompt(_context: click.Context, _parameter: click.Parameter, prompt: st
     return prompt
 
 
-async def start_agent(
-    environment: Environment, thread: Thread, selection: Selection, *, trust: bool
-) -> None:
-    """So that what the agent would refuse is told before anything is sent."""
-    while trust and (report := await environment.untrusted(thread.id)):
-        await environment.trust(thread.id, report.digest)
+async def trusts(flag: bool, report: TrustReport) -> bool:
+    """`--trust` answers for the user. Without it, they are shown what it would accept."""
+    if not flag:
+        for found in report.findings:
+            tell(f"{exact_path(found.file)}\n{exact(found.text)}\n")
+    return flag
+
+
+@contextlib.contextmanager
+def suggesting_trust() -> Iterator[None]:
     try:
-        await environment.start(thread.id)
+        yield
     except Untrusted as refusal:
-        if report := await environment.untrusted(thread.id):
-            tell(
-                "\n".join(
-                    f"{exact_path(found.file)}\n{exact(found.text)}\n" for found in report.findings
-                )
-            )
         raise Untrusted(refusal.message, "If you trust the above, add --trust.") from refusal
-    for setting in get_args(Setting):
-        if value := getattr(selection, setting):
-            await environment.select(thread.id, setting, value)
-
-
-async def until_placed(environment: Environment, thread_id: str) -> None:
-    """Wait until the worktree that the thread asked for is there."""
-    while (thread := await environment.thread(thread_id)).wants_worktree:
-        if thread.status != "starting":
-            raise LinkCodeError(thread.error or "The thread was stopped.")
-        await environment.changes()

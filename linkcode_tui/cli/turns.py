@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import uuid
+from functools import partial
 from typing import get_args
 
 import click
@@ -19,10 +20,11 @@ from linkcode_tui.cli.lookup import (
     thread_json,
 )
 from linkcode_tui.cli.program import DONE, Program, tell, with_host
-from linkcode_tui.cli.starting import read_prompt, start_agent, until_placed
+from linkcode_tui.cli.starting import read_prompt, suggesting_trust, trusts
 from linkcode_tui.client.channel import Channel
 from linkcode_tui.client.environment import Environment
 from linkcode_tui.client.workflows.sending import send_with_images
+from linkcode_tui.client.workflows.starting import start_as_chosen, until_placed, with_trust
 from linkcode_tui.model.approvals.requests import Answer, Decision, Request
 from linkcode_tui.model.errors import Outdated
 from linkcode_tui.model.text import exact_path
@@ -78,14 +80,22 @@ async def run(
         ):
             raise click.UsageError("A thread keeps its own --agent, --dir and --worktree.")
     message_id = uuid.uuid4().hex
-    try:
-        await start_agent(environment, thread, selection, trust=trust)
+
+    async def start_and_send() -> None:
+        # A running agent is not checked again, so this accepts the folder for its next start.
+        if trust and thread_id and (report := await environment.untrusted(thread.id)):
+            await environment.trust(thread.id, report.digest)
+        await start_as_chosen(environment, thread.id, selection)
         await send_with_images(environment, thread.id, message_id, prompt, list(images))
+
+    try:
+        with suggesting_trust():
+            await with_trust(environment, thread.id, start_and_send, partial(trusts, trust))
         if not background:
             return await follow(
                 environment, thread.id, as_json=as_json, may_ask=asking.at_terminal()
             )
-        await until_placed(environment, thread.id)
+        await until_placed(environment, thread.id, environment.changes)
     except asyncio.CancelledError:
         # Without its terminal the turn goes on; Ctrl+C interrupts it.
         program: Program = click.get_current_context().obj

@@ -2,10 +2,12 @@
 
 import click
 
+from linkcode_tui.cli.cancelling import cancelling_git
 from linkcode_tui.cli.lookup import place, print_json
 from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.client.channel import Channel
-from linkcode_tui.client.workflows.shipping import cancelled_with_caller, remove_as_seen
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.client.workflows.closing import remove_worktree
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.files.worktrees import Leftover
 from linkcode_tui.model.text import exact_path, visible
@@ -16,6 +18,19 @@ def _described(found: Leftover) -> str:
     lines += [f"  used by {id[:8]}: {title}" for id, title in found.threads.items()]
     lines += [f"  holds {loss}" for loss in found.losses]
     return "\n".join(map(exact_path, lines))
+
+
+def _named(listed: list[Leftover], name: str) -> Leftover:
+    matches = [it for it in listed if name == it.worktree.branch or place(name) == it.worktree.path]
+    if len(matches) != 1:
+        cause = "Several worktrees have" if matches else "None of LinkCode's worktrees has"
+        raise LinkCodeError(f"{cause} the name {name}.", "Give a path from the list.")
+    return matches[0]
+
+
+async def _remove(environment: Environment, found: Leftover) -> None:
+    async with cancelling_git(environment, found.worktree.path):
+        tell(await remove_worktree(environment, found))
 
 
 @click.command()
@@ -32,21 +47,15 @@ async def worktrees(
         raise click.UsageError("--force goes with --remove.")
     listed = await environment.worktrees()
     if remove:
-        named = [
-            it for it in listed if remove == it.worktree.branch or place(remove) == it.worktree.path
-        ]
-        if len(named) != 1:
-            cause = "Several worktrees have" if named else "None of LinkCode's worktrees has"
-            raise LinkCodeError(f"{cause} the name {remove}.", "Give a path from the list.")
-        if named[0].losses and not force:
-            tell(_described(named[0]))
+        named = _named(listed, remove)
+        if named.losses and not force:
+            tell(_described(named))
             raise LinkCodeError("Removing it would lose that.", "To go ahead, add --force.")
-        async with cancelled_with_caller(environment, named[0].worktree.path, tell):
-            tell(await remove_as_seen(environment, named[0]))
-    for found in listed if clean and not remove else ():
-        if found.is_spare:
-            async with cancelled_with_caller(environment, found.worktree.path, tell):
-                tell(await remove_as_seen(environment, found))
+        await _remove(environment, named)
+    elif clean:
+        for found in listed:
+            if found.is_spare:
+                await _remove(environment, found)
     if remove or clean:
         listed = await environment.worktrees()
     if as_json:

@@ -1,12 +1,7 @@
-"""Reading a whole conversation, a page at a time."""
+"""Reading a whole conversation, or one task's, a page at a time."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from linkcode_tui.client.environment import Environment
-    from linkcode_tui.model.conversation.items import Item
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.model.conversation.items import Item
 
 PAGE_ITEMS = 500
 

@@ -1,4 +1,7 @@
-"""Sending a message from a client, with the images that it mentions."""
+"""Sending a message from a client, with its images.
+
+Give `paths` to attach exactly those. Without it, the images that the text mentions are attached.
+"""
 
 import asyncio
 from pathlib import Path
