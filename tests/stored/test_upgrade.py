@@ -26,9 +26,9 @@ def released(machine):
         pytest.skip("This copy of the project has no history")
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as files:
         files.extractall(machine.home / "old", filter="data")
-    variables = machine.variables | {"PYTHONPATH": str(machine.home / "old")}
 
     def run(*arguments):
+        variables = machine.variables | {"PYTHONPATH": str(machine.home / "old")}
         command = [sys.executable, "-c", "from linkcode_tui.__main__ import main; main()"]
         options = {"cwd": machine.project, "env": variables, "timeout": PATIENCE}
         return json.loads(subprocess.check_output([*command, *arguments, "--json"], **options))
@@ -98,3 +98,23 @@ def test_this_client_commits_and_rewinds_through_that_releases_host(machine, mod
     machine.cli("thread", "close", thread["id"])
     assert machine.json("worktrees", "--remove", thread["branch"], "--force") == []
     assert git(machine.project, "for-each-ref", "refs/linkcode") and len(machine.json("list")) == 1
+
+
+def test_a_wildcard_that_is_no_longer_offered_asks_once_more(machine, model, released):
+    gh = machine.write("bin/gh", '#!/bin/sh\necho "$2" >>"$HOME/ran"\n')
+    gh.chmod(0o755)
+    machine.variables["PATH"] = f"{gh.parent}:{machine.variables['PATH']}"
+    thread = released("run", "bash: gh repo view", "--background")["id"]
+    [request] = until(lambda: released("show", thread)["requests"])
+    released("answer", request["id"], "always")
+    released("wait", thread)
+    released("run", "bash: gh repo list", "--thread", thread)
+    until(lambda: not machine.host())
+
+    machine.cli("run", "bash: gh repo delete", "--thread", thread, "--background")
+    [request] = until(lambda: machine.json("show", thread)["requests"])
+    assert (machine.home / "ran").read_text().split() == ["view", "list"]
+    machine.cli("answer", request["id"], "always", "--pattern", "gh repo *")
+    machine.cli("wait", thread)
+    machine.cli("run", "bash: gh repo sync", "--thread", thread)
+    assert (machine.home / "ran").read_text().split() == ["view", "list", "delete", "sync"]

@@ -44,6 +44,13 @@ def covers(rule, command):
         ("go test ./... -count=1", "go test *"),
         ("git log --oneline -5 main..HEAD", "git log *"),
         ("touch notes", "touch *"),
+        (f"mkdir -p ./a {HERE}/b.c", "mkdir *"),
+        ("pytest -q 2>&1", "pytest *"),
+        ("grep -n '^def' a.py 2>/dev/null", "grep *"),
+        ("ls *.py", "ls *"),
+        ("npm run build", "npm run build *"),
+        ("tsc --noEmit a.ts", "tsc --noEmit *"),
+        ("python -m unittest -k slow tests.unit.test_a.TestB tests/a.py", "python -m unittest *"),
     ],
 )
 def test_a_routine_command_is_offered_with_its_family(command, pattern):
@@ -80,6 +87,12 @@ def test_any_other_is_offered_exactly(command):
         ("rg", ["--pre sh a", "-z a"]),
         ("cat", ["~/.ssh/id_rsa", "/etc/passwd", ".?/a", "a/../../b"]),
         ("touch", [".git/index.lock", ".GIT/a", ".g*/a"]),
+        ("touch", [".claude/settings.json", "a/.envrc", "githooks/pre-commit", "opencode.json"]),
+        ("mkdir", ["-p .claude/hooks", f"{HERE}/.codex", "git*/a"]),
+        ("tsc --noEmit", ["false", "null", "'false' a.ts"]),
+        ("python -m unittest", ["os.sync", "tests.test_a.os.sync", "test.regrtest", "-- -k a.b"]),
+        ("npm run build", ["src", "-- --outDir=src", "--prefix a"]),
+        ("grep", ["a *", "'a' ^b", "a 2>b", "a 2>&1 >b", "a >b 2>&1", "a 2>/dev/null2"]),
     ],
 )
 def test_a_family_stops_at_what_writes_runs_or_leaves_the_project(allowed, more):

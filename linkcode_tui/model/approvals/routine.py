@@ -6,10 +6,12 @@ so each family lists its harmless options instead, and any other is asked about.
 """
 
 import fnmatch
+import itertools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from linkcode_tui.model.approvals.shell import has_patterns, simple_words
 from linkcode_tui.model.text import path_within
 
 
@@ -24,6 +26,10 @@ class Family(NamedTuple):
     """Long options. One that is listed without a value may be given any."""
     launchers: str = ""
     """A pattern for what may come first. `npx pytest` would fetch an unrelated package."""
+    operands: str = ".*"
+    """A pattern for each argument that is no option."""
+    is_inert: bool = False
+    """No option of its writes or runs anything, so a file named like one does no harm."""
 
 
 _PYTHON = (
@@ -34,6 +40,12 @@ _NODE_TESTS = (
     "--bail --ci --coverage --passWithNoTests --run --runInBand --silent --testNamePattern"
     " --testPathPattern --verbose --watch=false --watchAll=false"
 )
+# Given any other dotted name, such as `os.sync`, unittest imports it and calls it.
+_TEST_NAMES = r"discover|[\w/]+\.py|(?:tests|test_\w+)(?:(?:\.\w+)*\.(?:test|\w*Test)\w*)?"
+# These would switch off the option that ends the family's name, as in `tsc --noEmit false`.
+_NO_SWITCH = r"(?i)(?!(?:false|null)\Z).*"
+# Agents, editors and git take their settings and hooks from such places.
+_PLAIN_PATH = r"(?i)(?!(?:.*/)?\.[^/]|.*(?:[*?^]|hook|husky|opencode\.json)).*"
 
 FAMILIES = (
     Family(
@@ -44,7 +56,9 @@ FAMILIES = (
         " --lf --maxfail --no-cov --no-header --quiet --showlocals --tb --timeout --verbose",
         _PYTHON,
     ),
-    Family("unittest", "bfkqv", "--buffer --failfast --locals --quiet --verbose", _PYTHON),
+    Family(
+        "unittest", "bfkqv", "--buffer --failfast --locals --quiet --verbose", _PYTHON, _TEST_NAMES
+    ),
     Family("mypy", "mpv", "--ignore-missing-imports --pretty --show-error-codes --strict", _PYTHON),
     Family(
         "ruff check, ruff format --check, flake8",
@@ -54,8 +68,15 @@ FAMILIES = (
     ),
     Family("jest, vitest run", "it", _NODE_TESTS, _NODE),
     Family("npm test, npm run test, pnpm test, yarn test", "t", _NODE_TESTS),
-    Family("eslint, prettier --check", "", "--ext --max-warnings --quiet", _NODE),
-    Family("tsc --noEmit", "", "--pretty --skipLibCheck --strict", _NODE),
+    Family("eslint, prettier --check", "", "--ext --max-warnings --quiet", _NODE, _NO_SWITCH),
+    Family("tsc --noEmit", "", "--pretty --skipLibCheck --strict", _NODE, _NO_SWITCH),
+    Family(
+        "npm run build, npm run lint, pnpm build, pnpm lint, pnpm run build, pnpm run lint,"
+        " yarn build, yarn lint, yarn run build, yarn run lint",
+        "s",
+        "--if-present --mode=development --mode=production --quiet --silent --verbose",
+        operands="",  # A script could take a path for the folder to empty and write to.
+    ),
     Family(
         "cargo build, cargo check, cargo clippy, cargo test",
         "DWjpqv",
@@ -82,8 +103,10 @@ FAMILIES = (
         "ABCEFHSceghilnoqrtvw",
         "--color --count --exclude --exclude-dir --files --glob --ignore-case --include --type",
     ),
-    Family("cat, echo, head, ls, tail, wc", "AFRSacdehlnrtw", "--all --color --lines"),
-    Family("mkdir, touch", "pv", "--parents"),
+    Family(
+        "cat, echo, head, ls, tail, wc", "AFRSacdehlnrtw", "--all --color --lines", is_inert=True
+    ),
+    Family("mkdir, touch", "pv", "--parents", operands=_PLAIN_PATH),
 )
 
 
@@ -98,20 +121,28 @@ def family_of(words: Sequence[str]) -> tuple[Family, int] | None:
     return None
 
 
-def routine_prefix(words: Sequence[str], directory: str) -> tuple[str, ...]:
+def routine_prefix(command: str, directory: str) -> tuple[str, ...]:
     """The words that name the command's family. Empty unless every argument is harmless."""
+    words = simple_words(command) or []
     if (found := family_of(words)) is None:
         return ()
     family, length = found
-    is_routine = all(_is_harmless(word, family, directory) for word in words[length:])
-    return tuple(words[:length]) if is_routine else ()
+    # The shell could expand a leading pattern to a file that is named like an option.
+    may_expand = has_patterns(command) and not family.is_inert
+    for before, word in itertools.pairwise(words[length - 1 :]):
+        if may_expand and word.startswith(("*", "?", "^")):
+            return ()
+        is_filter = before == "-k" and "--" not in words  # as in `unittest -k slow`
+        if not _is_harmless(word, family, directory, is_filter=is_filter):
+            return ()
+    return tuple(words[:length])
 
 
-def _is_harmless(word: str, family: Family, directory: str) -> bool:
+def _is_harmless(word: str, family: Family, directory: str, *, is_filter: bool) -> bool:
     if not word.startswith("-"):
-        # The shell could expand a leading pattern to a file that is named like an option, and
-        # several programs read more options from `@file`.
-        return not word.startswith(("*", "?", "^", "=", "@")) and _stays_in(directory, word)
+        fits = is_filter or re.fullmatch(family.operands, path_within(word, directory))
+        # Several programs read more options from `@file`, and zsh expands `=name` to a path.
+        return bool(fits) and not word.startswith(("=", "@")) and _stays_in(directory, word)
     name, _, value = word.partition("=")
     if {name, word} & {"--", "--help", "--version", *family.options.split()}:
         return _stays_in(directory, value)

@@ -71,7 +71,7 @@ class Rule(Value):
         words = simple_words(access.subject) or []
         if tuple(words[: len(self.prefix)]) != self.prefix:
             return False
-        return self.confirmed or (not self.is_dormant and bool(routine_prefix(words, directory)))
+        return self.confirmed or (not self.is_dormant and bool(prefix_for(access, directory)))
 
     def awaits_confirmation_for(self, access: Access, directory: str) -> bool:
         """Whether it was stored as a wildcard, and would cover this once confirmed."""
@@ -123,8 +123,7 @@ class Rule(Value):
 
 def prefix_for(access: Access, directory: str) -> tuple[str, ...]:
     """The leading words that the rule on offer allows. Empty for that exact request."""
-    words = simple_words(access.subject) if access.is_command else None
-    return routine_prefix(words or (), directory)
+    return routine_prefix(access.subject, directory) if access.is_command else ()
 
 
 def check_pattern(pattern: str, command: str) -> None:
