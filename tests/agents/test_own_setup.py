@@ -6,7 +6,6 @@ import os
 
 import pytest
 
-from linkcode_tui.agents.codex.account import Limits
 from linkcode_tui.agents.pi.adapter import PiAdapter
 from linkcode_tui.model.settings import AgentSettings
 from tests.support.agents import Codex, OpenCode, Pi
@@ -22,9 +21,11 @@ PI_SETTINGS, OPENCODE_CONFIG = ".pi/agent/settings.json", ".config/opencode/open
         (Pi, PI_SETTINGS, '{"defaultModel": "one",}', PI_SETTINGS),
         (Pi, "shop/.pi/settings.json", "[]", "shop/.pi/settings.json"),
         (Pi, ".pi/agent/auth.json", "{", "auth.json"),
+        (Pi, ".pi/agent/auth.json", "\n", "auth.json"),  # Its own app then finds no model.
         (Pi, ".pi/agent/models.json", "{", "models.json"),
         (Pi, ".pi/agent/models.json", {"providers": {"scripted": {"models": 1}}}, "models.json"),
         (Pi, PI_SETTINGS, {"defaultProvider": "scripted", "defaultModel": "on"}, "scripted/on,"),
+        (Pi, PI_SETTINGS, {"defaultModel": "on", "enabledModels": ["gone/*"]}, "use on,"),
         (Pi, "shop/.pi/settings.json", {"defaultProvider": "gone"}, "gone/one"),
         (OpenCode, OPENCODE_CONFIG, '{"model": ', "opencode.json: ValueExpected at line 1"),
         (OpenCode, "shop/opencode.json", '{"model": ', "opencode.json: ValueExpected at line 1"),
@@ -143,16 +144,25 @@ def test_codex_names_its_plan_and_tells_once_of_a_limit_and_of_credits(machine, 
             "x-codex-credits-unlimited": "false",
         }
         machine.cli("run", "hi", "--thread", thread["id"])
+        machine.cli("thread", "stop", thread["id"])
     assert [text for text in machine.texts(thread) if "limit" in text] == [
-        "96% of Codex's 5-hour limit is used.",
-        "Codex's 5-hour limit is used up, so turns now cost credits.",
+        "You have used 96% of your plan's five-hour limit.",
+        "Paid extra usage has begun, because your plan's five-hour limit is used up.",
     ]
 
 
-def test_a_limit_of_codexs_is_news_again_after_it_was_reset():
-    limits = Limits()
-    told = [len(list(limits.news_in({"primary": {"usedPercent": it}}))) for it in (95, 99, 3, 91)]
-    assert told == [1, 0, 0, 1]
+@pytest.mark.parametrize("case", ["flag", "enabled"])
+def test_pi_starts_wherever_its_own_app_has_the_right_model(machine, model, case):
+    agent = Pi(machine)
+    agent.set_up()
+    agent.stay_on_loopback()
+    if case == "flag":
+        agent.amend(PI_SETTINGS, defaultModel="retired")
+        machine.configure(pi=["pi", "--model", "scripted/two"])
+    else:
+        agent.amend(PI_SETTINGS, defaultModel="retired", enabledModels=["scripted/two"])
+    machine.cli("run", "say: hi", "--agent", "pi")
+    assert model.exchanges[-1].body["model"] == "two"
 
 
 @pytest.mark.parametrize(

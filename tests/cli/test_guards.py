@@ -11,7 +11,6 @@ from linkcode_tui.agents.claude.adapter import bundled_program
 from linkcode_tui.agents.claude.guards import NO_WORKTREE
 from linkcode_tui.demo.model_api import tool
 from tests.support.agents import AGENTS, Claude
-from tests.support.waiting import until
 
 
 def git(machine, *arguments):
@@ -84,15 +83,24 @@ def test_work_cannot_move_to_a_worktree_that_review_does_not_see(machine, model)
     assert "seen.txt" in machine.cli("diff", thread["id"]).stdout
 
 
-def test_a_conversation_that_entered_a_worktree_in_claudes_own_app_says_so(machine, model):
+def test_a_conversation_that_entered_a_worktree_goes_on_only_in_sight(machine, model, in_process):
     git(machine, "commit", "--allow-empty", "-m", "Start")
-    thread = machine.json("run", "say: here")
-    until(lambda: not machine.agents())
+    thread = machine.json("run", "say: here", "--policy", "bypass")
+    machine.cli("thread", "stop", thread["id"])
     model.scenes["move"] = [tool("EnterWorktree", name="elsewhere")]
     Claude(machine).take_turn_outside("move", thread["history_id"])
-    assert (
-        "review and rewind do not see" in machine.cli("run", "hi", "--thread", thread["id"]).stderr
-    )
+    refusal = machine.cli("run", "say: no", "--thread", thread["id"], status=1).stderr
+    assert "review and rewind do not see" in refusal and not model.requests_for("say: no")
+
+    def write_in(other, name):
+        machine.cli("run", f"bash: touch {name}", "--thread", other["id"], "--policy", "bypass")
+        assert name in machine.cli("diff", other["id"]).stdout
+
+    write_in(machine.json("thread", "fork", thread["id"]), "here.txt")
+    machine.cli("thread", "close", thread["id"])
+    write_in(*machine.json("import", thread["history_id"]), "there.txt")
+    assert (machine.project / "here.txt").exists()
+    assert (machine.project / ".claude/worktrees/elsewhere/there.txt").exists()
 
 
 def test_a_slash_command_that_switches_the_model_is_reported_at_once(machine):

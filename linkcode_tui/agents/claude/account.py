@@ -9,11 +9,16 @@ import sys
 from pathlib import Path
 
 from linkcode_tui.agents.base import Variables, home_of
+from linkcode_tui.agents.claude.trust import settings_files
+from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.wire.lines import Json, decode_line
 
 KEY = "ANTHROPIC_API_KEY"
 WITHHELD_KEY = "LINKCODE_WITHHELD_ANTHROPIC_API_KEY"
 
+_PREFIX = "CLAUDE_CODE_SHELL_PREFIX"
+# Claude Code takes blanks for no key, but puts them wherever a configuration names the variable.
+_STAND_IN = " \t  \t\t   \t\t\t \t "
 # Claude Code remembers its answers by this many of a key's last characters.
 _REMEMBERED_CHARACTERS = 20
 _PROVIDERS = {"bedrock": "Amazon Bedrock", "vertex": "Google Vertex", "foundry": "Azure Foundry"}
@@ -33,26 +38,42 @@ def json_in(file: Path) -> Json:
 
 def without_unapproved_key(variables: Variables) -> dict[str, str]:
     """Blocks on the disk."""
-    key = exported = variables.get(KEY, "")
-    match json_in(own_folder(variables) / "settings.json"):
-        case {"env": {"ANTHROPIC_API_KEY": str(configured)}}:
-            key = configured
     others = {name: value for name, value in variables.items() if name != WITHHELD_KEY}
-    if not key.strip() or _may_use(key, variables, is_exported=key == exported):
-        return others
-    others.pop(KEY, None)
-    # The user's own programs may need the key, so the agent's commands get it back.
-    return others | {
-        WITHHELD_KEY: key,
-        "LINKCODE_OWN_ENV_FILE": variables.get("LINKCODE_OWN_ENV_FILE")
-        or variables.get("CLAUDE_ENV_FILE", ""),
-        "CLAUDE_ENV_FILE": str(Path(__file__).with_name("restore_key.sh")),
+    key = variables.get(KEY, "")
+    if key.strip() and not _may_use(key, variables, is_exported=True):
+        others[WITHHELD_KEY] = others.pop(KEY)
+    return others
+
+
+def withholding(variables: Variables, directory: str, *, has_saved_key: bool = False) -> Json:
+    """The `env` setting that keeps Claude Code from an unapproved key, if there is one. Blocks.
+
+    It outranks the user's and the project's settings, which can each hold a key.
+    """
+    own_prefix = variables.get(_PREFIX, "")
+    file, key = None, ""
+    for candidate in settings_files(Path(directory), own_folder(variables)):
+        if isinstance(env := json_in(candidate).get("env"), dict):
+            own_prefix = env.get(_PREFIX, own_prefix)
+            if KEY in env:
+                file, key = candidate, str(env[KEY]).strip()
+    if file is None:
+        if WITHHELD_KEY not in variables or KEY in variables:  # A saved key has taken its place.
+            return {}
+    elif not key or _may_use(key, variables, is_exported=False):
+        return {}
+    elif has_saved_key:
+        raise LinkCodeError(
+            f"{file} holds a key declined in claude, which would replace the one in Settings.",
+            f"Remove {KEY} from that file, and send again.",
+        )
+    return {
+        KEY: _STAND_IN,
+        "LINKCODE_STAND_IN": _STAND_IN,
+        _PREFIX: str(Path(__file__).with_name("restore_key.sh")),
+        "LINKCODE_KEY_FILE": str(file or ""),
+        "LINKCODE_OWN_SHELL_PREFIX": own_prefix,
     }
-
-
-def is_key_withheld(variables: Variables) -> bool:
-    """A key saved in LinkCode's Settings takes the place of one that was."""
-    return WITHHELD_KEY in variables and KEY not in variables
 
 
 def _may_use(key: str, variables: Variables, *, is_exported: bool) -> bool:

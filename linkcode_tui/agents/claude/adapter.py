@@ -19,13 +19,13 @@ from linkcode_tui.agents.base import (
 )
 from linkcode_tui.agents.claude.account import (
     KEY,
-    is_key_withheld,
     own_folder,
+    withholding,
     without_unapproved_key,
 )
 from linkcode_tui.agents.claude.catalog import catalog_with
-from linkcode_tui.agents.claude.guards import without_hooks
-from linkcode_tui.agents.claude.history import ENTRYPOINT, ClaudeHistory
+from linkcode_tui.agents.claude.guards import require_in_sight, without_hooks
+from linkcode_tui.agents.claude.history import ENTRYPOINT, ClaudeHistory, worktree_of
 from linkcode_tui.agents.claude.trust import inspect_folder
 from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
@@ -66,6 +66,11 @@ class ClaudeAdapter(Adapter):
     def command(self, launch: Launch) -> Sequence[str]:
         if "--bare" in self.program:
             raise without_hooks("--bare is in agents.claude.command")
+        history = ClaudeHistory(own_folder(launch.variables))
+        file = history.file(launch.history_id) if launch.history_id else None
+        if file and not launch.fork:
+            require_in_sight(worktree_of(file), launch.directory)
+        env = withholding(launch.variables, launch.directory, has_saved_key=bool(launch.api_key))
         command = [
             *self.program,
             "--input-format=stream-json",
@@ -74,8 +79,8 @@ class ClaudeAdapter(Adapter):
             "--include-partial-messages",
             "--permission-prompt-tool=stdio",
             "--thinking-display=summarized",
-            _settings_flag(launch.variables),
-            "--disallowedTools=EnterWorktree",  # Review would not see the work done there.
+            self._settings_flag(env),
+            "--disallowedTools=EnterWorktree,ExitWorktree",  # Review would lose sight of the work.
         ]
         program, *arguments = launch.tools_command
         servers = {"mcpServers": {SERVER: {"command": program, "args": arguments}}}
@@ -93,7 +98,6 @@ class ClaudeAdapter(Adapter):
             command.append("--effort=max")
         if launch.history_id:
             # By file, since an id is looked up only under the directory that it began in.
-            file = ClaudeHistory(own_folder(launch.variables)).file(launch.history_id)
             command.append(f"--resume={file if file and launch.fork else launch.history_id}")
         if launch.fork:
             command.append("--fork-session")
@@ -105,6 +109,7 @@ class ClaudeAdapter(Adapter):
     def variables(self, inherited: Variables) -> dict[str, str]:
         variables = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", **without_unapproved_key(inherited)}
         variables.pop("CLAUDECODE", None)
+        variables.pop("CLAUDE_PROJECT_DIR", None)  # restore_key.sh knows a hook by it.
         return variables | {
             "CLAUDE_CODE_ENTRYPOINT": ENTRYPOINT,  # lists the thread in `claude --resume`
             "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
@@ -129,7 +134,8 @@ class ClaudeAdapter(Adapter):
         return [f"--resume={history_id}"]
 
     def sign_in_check(self, variables: Variables) -> Check | None:
-        command = [*self.program, _settings_flag(variables), "auth", "status"]
+        env = {KEY: ""} if withholding(variables, "/") else {}  # This command trims no key.
+        command = [*self.program, self._settings_flag(env), "auth", "status"]
         status = decode_line(output_of(command, variables)) or {}
         method, plan = str(status.get("authMethod")), status.get("subscriptionType")
         detail = f"Claude {plan.title()}" if plan else _SIGN_IN_METHODS.get(method, method)
@@ -139,14 +145,13 @@ class ClaudeAdapter(Adapter):
                 "Run linkcode and choose Sign in from the palette, or save an API key in Settings."
             )
             check = check.but(ok=False, detail="not signed in", hint=hint)
-        if is_key_withheld(variables):
+        if env:
             return check.but(detail=f"{check.detail}; {KEY} is not approved in claude, so not used")
         return check
 
-
-def _settings_flag(variables: Variables) -> str:
-    # Otherwise auto mode's classifier may approve a write during Plan mode.
-    settings: Json = {"useAutoModeDuringPlan": False}
-    if is_key_withheld(variables):  # The user's own settings could set it again.
-        settings["env"] = {KEY: ""}
-    return f"--settings={json.dumps(settings)}"
+    def _settings_flag(self, env: Json) -> str:
+        # Otherwise auto mode's classifier may approve a write during Plan mode.
+        settings: Json = {"useAutoModeDuringPlan": False}
+        if env:  # Another build might send the key's stand-in as if it were a key.
+            settings["env"] = env | {KEY: ""} if self.settings.command else env
+        return f"--settings={json.dumps(settings)}"

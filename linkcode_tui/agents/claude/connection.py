@@ -82,6 +82,7 @@ class ClaudeConnection:
         self._reader: asyncio.Task[None] | None = None
         self._ending = _COMPLETED
         self._key_is_fixed = False
+        self._is_key_withheld = False
         self._retry_runs = 0
         self._prompts_in_turn = 0
         self._is_interrupting = False
@@ -107,6 +108,8 @@ class ClaudeConnection:
         launch = self._launch
         guards.require_hooks(info, self._controls.settings, launch.variables)
         self._report(events.AccountReported(account.label_of(info.get("account", {}))))
+        withheld = await asyncio.to_thread(account.withholding, launch.variables, launch.directory)
+        self._is_key_withheld = bool(withheld)
         await self._schedules.open(info)
         commands = (
             Offer(id=f"/{c['name']}", label=c.get("argumentHint", ""), description=c["description"])
@@ -271,7 +274,7 @@ class ClaudeConnection:
     def _failed(self, error: str, text: str) -> None:
         if error == "authentication_failed":
             text = text.partition(" · ")[0]  # the rest advises /login, which we lack
-            if account.is_key_withheld(self._launch.variables):
+            if self._is_key_withheld:
                 text = f"{text.rstrip('.')}, and {account.KEY} is not approved in claude"
         self._ending = events.failure("Claude Code", text, _ERROR_STATUSES.get(error))
 

@@ -31,13 +31,23 @@ def require_hooks(server_info: Json, settings: Json, variables: Variables) -> No
         raise without_hooks("this build of it did not take them")
 
 
+def require_in_sight(worktree: str | None, directory: str) -> None:
+    """Resuming would go back into the worktree that the conversation entered."""
+    if worktree not in (None, directory):
+        raise LinkCodeError(
+            f"This conversation moved to {worktree}, which review and rewind do not see.",
+            "Fork the thread to go on in its own directory. To go on in the worktree, close the"
+            " thread and import the conversation again.",
+        )
+
+
 def out_of_sight(working_directory: str, directory: str) -> Notice | None:
-    """Resuming goes back into a worktree that the conversation entered in Claude Code's own app."""
+    """For a move that the end of the history did not tell of."""
     if working_directory.count(_OWN_WORKTREES) <= directory.count(_OWN_WORKTREES):
         return None
     return Notice(
         text=f"Claude Code is working in {working_directory}, which review and rewind do not see.",
-        hint="Ask it to exit the worktree, or start a thread there.",
+        hint="Fork the thread, or start a thread there.",
     )
 
 

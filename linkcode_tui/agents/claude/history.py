@@ -1,6 +1,7 @@
 """Claude Code's transcripts. The SDK's reader loses diffs and all that precedes a compaction."""
 
 import glob
+import json
 import logging
 import re
 import uuid
@@ -70,6 +71,14 @@ _TREE = Tree(
 )
 
 
+def worktree_of(file: Path) -> str | None:
+    """The one that the conversation entered, unless it has left it or it is gone. Blocks."""
+    match last_rows(file, b'"type":"worktree-state"'):
+        case [*_, {"worktreeSession": {"worktreePath": str(path)}}] if Path(path).is_dir():
+            return str(Path(path).resolve())
+    return None
+
+
 class ClaudeHistory(FileHistory):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -93,7 +102,11 @@ class ClaudeHistory(FileHistory):
             return None
         new_id = str(uuid.uuid4())
         old, new = (f'"sessionId":"{name}"' for name in (history_id, new_id))
-        copy_rows(file, file.with_stem(new_id), old, new, mark)
+        copy_rows(file, copy := file.with_stem(new_id), old, new, mark)
+        if worktree_of(copy):  # A copy goes on in its thread's directory.
+            with copy.open("ab") as rows:
+                left = {"type": "worktree-state", "worktreeSession": None, "sessionId": new_id}
+                rows.write(json.dumps(left, separators=(",", ":")).encode() + b"\n")
         return new_id
 
     def holders(self, history_id: str) -> list[int]:
@@ -123,7 +136,7 @@ class ClaudeHistory(FileHistory):
             agent="claude",
             history_id=file.stem,
             title=one_line(title, 100),
-            directory=directory,
+            directory=worktree_of(file) or directory,
             updated_at=file.stat().st_mtime,
         )
 

@@ -48,6 +48,15 @@ def inspect_folder(directory: Path, own_folder: Path) -> TrustReport:
     return report_of(directory, texts, (directory / ".claude" / "hooks").rglob("*"))
 
 
+def settings_files(directory: Path, own_folder: Path) -> list[Path]:
+    """Each overrides those before it."""
+    *others, local = (
+        folder / ".claude" / "settings.local.json"
+        for folder in reversed(_consulted_folders(directory))
+    )
+    return [own_folder / "settings.json", local.with_name("settings.json"), *others, local]
+
+
 def _consulted_folders(directory: Path) -> list[Path]:
     """The folder, those above it and, for a git worktree, the main checkout."""
     folders = [directory, *directory.parents]

@@ -7,7 +7,7 @@ from typing import Any
 
 from linkcode_tui.agents import events
 from linkcode_tui.agents.base import COMPACT, Launch, Listener, Prompt, is_compaction
-from linkcode_tui.agents.codex.account import Limits, payer_of
+from linkcode_tui.agents.codex.account import payer_of, warnings_in
 from linkcode_tui.agents.codex.approvals import Approvals
 from linkcode_tui.agents.codex.commands import Commands
 from linkcode_tui.agents.codex.controls import Controls
@@ -54,7 +54,6 @@ class CodexConnection:
         """The running turn of this thread and of each subagent's."""
         self._subagents: set[str] = set()
         self._commands = Commands(self._peer, launch.directory, listener.report)
-        self._limits = Limits()
         self._sending = asyncio.Lock()
         self._refusal: events.TurnEnded | None = None
         self._is_interrupting = False
@@ -216,8 +215,8 @@ class CodexConnection:
             case "item/commandExecution/outputDelta":
                 self._commands.printed(data["itemId"], data["delta"])
             case "account/rateLimits/updated":
-                for notice in self._limits.news_in(data["rateLimits"]):
-                    self._report(events.ItemReported(notice))
+                for warning in warnings_in(data["rateLimits"]):
+                    self._report(warning)
             case "turn/plan/updated":
                 steps = (
                     Todo(text=s["step"], status=_STEPS.get(s["status"], "pending"))

@@ -21,12 +21,10 @@ export default function (pi) {
 }
 
 // What Pi knows of its configuration, and has no command to tell.
-function setup(settings, { modelRegistry, sessionManager }) {
+function setup(settings, context) {
+  const { modelRegistry } = context;
   const available = modelRegistry.getAvailable();
-  const { provider, id } = lastUsed(sessionManager.getBranch()) ?? {
-    provider: settings.defaultProvider,
-    id: settings.defaultModel,
-  };
+  const { provider, id } = meant(settings, context);
   const isMeant = (model) => (!provider || model.provider === provider) && (!id || model.id === id);
   const payer = (model) => (modelRegistry.isUsingOAuth(model) ? `${model.provider} login` : "API key");
   return {
@@ -35,6 +33,15 @@ function setup(settings, { modelRegistry, sessionManager }) {
     lacksKey: modelRegistry.getAll().some(isMeant),
     payers: Object.fromEntries(available.map((model) => [model.provider, payer(model)])),
   };
+}
+
+// The model that the user asked for, by the order in which Pi chooses one.
+function meant(settings, { model, scopedModels, sessionManager }) {
+  if (model && process.argv.some((word) => /^--model(=|$)/.test(word))) return model;
+  const last = lastUsed(sessionManager.getBranch());
+  if (last) return last;
+  if (model && scopedModels?.length) return model;
+  return { provider: settings.defaultProvider, id: settings.defaultModel };
 }
 
 // A conversation that has begun goes on with its own model, and not with the default.
