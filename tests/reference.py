@@ -11,8 +11,7 @@ from linkcode_tui.model.settings import (
     Settings,
     WorkspaceSettings,
 )
-from linkcode_tui.ui import assembly  # noqa: F401  (declares the commands)
-from linkcode_tui.ui.keymap import COMMANDS
+from linkcode_tui.ui.commands.catalog import ALL_COMMANDS
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -43,7 +42,7 @@ def settings():
 def keys():
     rows = [
         [found.title, " ".join(f"`{key}`" for key in found.keys), found.scope, f"`{found.id}`"]
-        for found in COMMANDS.values()
+        for found in ALL_COMMANDS
     ]
     return table(["Command", "Keys", "Where the keys work", "Id"], rows)
 

@@ -3,54 +3,48 @@
 import asyncio
 import gc
 import importlib
-import logging
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from rich.console import RenderableType
 from textual import events
-from textual.app import App
-from textual.screen import Screen
+from textual.geometry import Region
 
 from linkcode_tui.ui.clicks import Clicks
 from linkcode_tui.ui.keyboard import Keyboard
-from linkcode_tui.ui.launch import Ending, Launch
-from linkcode_tui.ui.terminal.compositor import SparingCompositor
-from linkcode_tui.ui.terminal.driver import TerminalDriver
-from linkcode_tui.ui.terminal.output import Output
-from linkcode_tui.ui.theme import COLOURS, Look, look_for, textual_theme
+from linkcode_tui.ui.startup import Ending, Launch
+from linkcode_tui.ui.terminal.app import TerminalApp
+from linkcode_tui.ui.terminal.compositor import draw_sparingly
 from linkcode_tui.ui.widgets.edges import draw_empty_edges
 from linkcode_tui.ui.widgets.main_screen import MainScreen
 from linkcode_tui.ui.widgets.painted import Painted
+from linkcode_tui.ui.widgets.theme import COLOURS, look_for, textual_theme
 
 if TYPE_CHECKING:
     from linkcode_tui.ui.window import Window
 
-log = logging.getLogger(__name__)
 
+class LinkCodeApp(TerminalApp[Ending], inherit_bindings=False):
+    """Paints the main screen at once, and then builds the `Window` behind it."""
 
-class LinkCodeApp(App[Ending], inherit_bindings=False):
-    ALLOW_SELECT = False  # Textual's own selection crashes on a widget that is being removed
+    ALLOW_SELECT = False  # Textual's own selection crashes on a widget that is being removed.
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     TITLE = "LinkCode"
 
     def __init__(self, launch: Launch, hang_up: Callable[[], None] = lambda: None) -> None:
-        super().__init__(driver_class=TerminalDriver)
+        super().__init__(hang_up)
         self.launch = launch
-        self.hang_up = hang_up
         self.look = look_for(launch.theme, False, self.console.color_system)
         for name in COLOURS:
             self.register_theme(textual_theme(name))
         self.theme = self.look.name
-        self.window: Window | None = None
-        self.keyboard = Keyboard(self)
+        self.assembled: Window | None = None
+        self.keyboard = Keyboard(lambda text: self.main.composer.type(text))
         self.clicks = Clicks()
-        self.output = Output(self)
 
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen()
-        self.main._compositor = SparingCompositor()
+        draw_sparingly(self.main)
         draw_empty_edges(self.main)
         return self.main
 
@@ -60,18 +54,19 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
 
     async def _bring_up(self) -> None:
         """The composer is on screen by now; load the rest behind it."""
-        await asyncio.to_thread(importlib.import_module, "linkcode_tui.ui.assembly")
-        from linkcode_tui.ui.assembly import assemble
+        await asyncio.to_thread(importlib.import_module, "linkcode_tui.ui.window")
+        # It brings in pydantic and every command, which would delay the first paint.
+        from linkcode_tui.ui.window import Window
 
-        self.window = assemble(self)
+        self.assembled = Window(self, self.main, self.keyboard, self.launch, self._use_theme)
         gc.freeze()
         gc.enable()
         # Shielded, because Textual cancels its workers before the last draft can be saved.
-        await asyncio.shield(self.window.begin())
+        await asyncio.shield(self.assembled.begin())
 
     async def on_unmount(self) -> None:
-        if self.window:
-            await self.window.end()
+        if self.assembled:
+            await self.assembled.end()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -89,31 +84,12 @@ class LinkCodeApp(App[Ending], inherit_bindings=False):
             self.output.frames.forget()
         await super().on_event(event)
 
-    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        if self.is_headless or not (renderable and self.output.show(renderable)):
-            super()._display(screen, renderable)
+    def scrolling_region(self) -> Region:
+        return self.main.transcript.content_region
 
-    def use_look(self, look: Look) -> None:
+    def _use_theme(self, theme: str, ascii_glyphs: bool) -> None:
+        look = look_for(theme, ascii_glyphs, self.console.color_system)
         if look is not self.look:
             self.look, self.theme = look, look.name
             for screen in self.screen_stack:
                 screen.query(Painted).refresh()
-
-    def write_to_terminal(self, sequence: str) -> None:
-        if self._driver:
-            self._driver.write(sequence)
-
-    def leave_soon(self) -> None:
-        """For signal handlers and other threads."""
-        if self._loop and not self._loop.is_closed():
-            self._loop.call_soon_threadsafe(self.call_later, self.exit)
-
-    def _fatal_error(self) -> None:
-        """Textual would print every local variable, API keys included."""
-        log.exception("The window crashed")
-        self._close_messages_no_wait()
-
-    def panic(self, *renderables: object) -> None:
-        log.error("The window crashed", exc_info=self._exception)
-        self._return_code = 1
-        self._close_messages_no_wait()

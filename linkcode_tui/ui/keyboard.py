@@ -5,46 +5,23 @@ Backspace or an Enter can overtake the letters before it, and text can miss a di
 still opening.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
-import re
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from textual import events
-from textual.widget import Widget
-
-if TYPE_CHECKING:
-    from linkcode_tui.ui.app import LinkCodeApp
-
-Input = events.Key | events.Paste
+from linkcode_tui.ui.terminal.keys import Input, text_of
 
 # The longest that keys wait for a command which may yet open a dialog or another thread.
 PATIENCE_SECONDS = 1
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
-
-
-def text_of(event: Input) -> str | None:
-    if isinstance(event, events.Paste):
-        return event.text
-    # Textual's own test for printable leaves out joiners and every space but the plain one.
-    character = event.character or ""
-    return character if character and not _CONTROL.search(character) else None
-
-
-async def run_editing_key(editor: Widget, key: str) -> None:
-    """Do what the editor's own binding for this key does, if it has one."""
-    for binding in editor._bindings.key_to_bindings.get(key, ()):
-        if await editor.app.run_action(binding.action, editor):
-            return
-
 
 class Keyboard:
-    def __init__(self, app: LinkCodeApp) -> None:
-        self._app = app
+    """The one queue that all input waits in. A job can hold later keys back."""
+
+    def __init__(self, type_early: Callable[[str], None]) -> None:
+        """`type_early` takes the text that is typed before the commands have loaded."""
+        self._type_early = type_early
         self._queue: asyncio.Queue[Input] = asyncio.Queue()
         self._route: Callable[[Input], Awaitable[None]] | None = None
         self._ready = asyncio.Event()
@@ -59,14 +36,14 @@ class Keyboard:
         self._route = route
         self._ready.set()
 
-    def hold_for(self, task: asyncio.Task[Any]) -> None:
-        """Keep later keys back until this task ends or calls `release`."""
-        self._holders.add(task)
+    def hold_for(self, job: asyncio.Task[Any]) -> None:
+        """Keep later keys back until this job ends or calls `release`."""
+        self._holders.add(job)
         self._free.clear()
-        task.add_done_callback(self.release)
+        job.add_done_callback(self.release)
 
-    def release(self, task: asyncio.Task[Any]) -> None:
-        self._holders.discard(task)
+    def release(self, job: asyncio.Task[Any]) -> None:
+        self._holders.discard(job)
         if not self._holders:
             self._free.set()
 
@@ -82,7 +59,7 @@ class Keyboard:
 
     async def _handle(self, event: Input) -> None:
         if self._route is None and (text := text_of(event)):
-            self._app.main.composer.type(text)
+            self._type_early(text)
             return
         await self._ready.wait()
         await self._wait_for_holders()

@@ -2,46 +2,38 @@
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from linkcode_tui.host.server.local import LocalMachine
+from linkcode_tui.ui.startup import Ending, Launch
 
-
-class Launch(NamedTuple):
-    machine: LocalMachine
-    directory: str
-    agent: str | None = None
-    theme: str = ""
-    is_demo: bool = False
+__all__ = ["Launch", "show_window"]
 
 
-class Ending(NamedTuple):
-    farewell: str = ""
-    failed: bool = False
+class Foreground(Protocol):
+    """The process's standing in its terminal: the signals that it got, and the way to let go."""
 
-
-class Terminal(Protocol):
     signal: int | None
     on_signal: Callable[[], object]
 
     def hang_up(self) -> None: ...
 
 
-def show_window(launch: Launch, terminal: Terminal) -> Ending:
+def show_window(launch: Launch, foreground: Foreground) -> Ending:
     # Textual reads these on import. A high frame cap makes keys echo sooner; streams are
     # throttled where they are fetched. Agents must not inherit them.
     tuning = {"TEXTUAL_FPS": "240", "TEXTUAL_ANIMATIONS": "none"}
     tuning = {name: value for name, value in tuning.items() if name not in os.environ}
     os.environ.update(tuning)
+    # Importing Textual is most of the launch, and has to follow the variables above.
     from linkcode_tui.ui.app import LinkCodeApp
 
     for name in tuning:
         del os.environ[name]
 
-    app = LinkCodeApp(launch, terminal.hang_up)
-    terminal.on_signal = app.leave_soon
-    ending = Ending() if terminal.signal else app.run()
-    terminal.on_signal = lambda: None
+    app = LinkCodeApp(launch, foreground.hang_up)
+    foreground.on_signal = app.leave_soon
+    ending = Ending() if foreground.signal else app.run()
+    foreground.on_signal = lambda: None
     if app.return_code:
         return Ending(f"The window crashed. See {launch.machine.paths.log_file}.", failed=True)
     return ending or Ending()

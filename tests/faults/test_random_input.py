@@ -16,8 +16,7 @@ from textual.geometry import Size
 
 from linkcode_tui.host.server.lock import socket_folder
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.ui.keymap import COMMANDS
-from linkcode_tui.ui.routing import run_command
+from linkcode_tui.ui.commands.registry import COMMANDS, run_command
 from tests.faults.fence import fenced
 from tests.support.repositories import commit_files
 from tests.support.ui import opened
@@ -100,7 +99,7 @@ async def test_random_input_never_crashes_the_app(machine, fence, seed, caplog, 
                     for _ in range(9):
                         if ui.has_dialog:
                             await ui.press("escape")
-                    run_command(ui.app.window, command)
+                    run_command(ui.context, command)
                     await ui.press()
                     for _ in range(rng.randrange(8 if ui.has_dialog else 3)):
                         await act(ui, rng)

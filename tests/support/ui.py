@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from types import SimpleNamespace
 
 from textual import events
 from textual.keys import _character_to_key
@@ -32,14 +33,35 @@ async def opened(machine, size=(120, 32), agent=None, directory=None):
         await asyncio.to_thread(end_host, local)
 
 
+class WindowState:
+    """What tests read of a window, wherever the app keeps it."""
+
+    def __init__(self, app):
+        self._app = app
+
+    def __getattr__(self, name):
+        context = self._app.assembled.context
+        return getattr(context.view if name == "target" else context.mirrors, name)
+
+    @property
+    def current(self):
+        ref = self._app.assembled.context.view.current
+        return SimpleNamespace(thread=ref.thread, link=ref.mirror)
+
+
 class Ui:
     def __init__(self, pilot):
         self.pilot = pilot
         self.app = pilot.app
+        self.app.window = WindowState(self.app)
+
+    @property
+    def context(self):
+        return self.app.assembled.context
 
     @property
     def thread(self):
-        return self.app.window.current.thread
+        return self.context.view.current.thread
 
     @property
     def draft(self):
@@ -47,7 +69,7 @@ class Ui:
 
     @property
     def has_dialog(self):
-        return self.app.window.has_dialog
+        return self.context.dialogs.is_open
 
     @property
     def lines(self):
@@ -63,7 +85,7 @@ class Ui:
         return await eventually(condition, lambda: self.text)
 
     async def is_ready(self):
-        await self.until(lambda: self.app.window and self.app.window.drafts.is_loaded)
+        await self.until(lambda: self.app.assembled and self.context.drafts.is_loaded)
 
     async def shows(self, *texts):
         await self.until(lambda: all(text in self.text for text in texts))

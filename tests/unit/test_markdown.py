@@ -4,8 +4,8 @@ import pytest
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from linkcode_tui.ui.lines import wrap
-from linkcode_tui.ui.theme import look_for
+from linkcode_tui.ui.widgets.lines import wrap
+from linkcode_tui.ui.widgets.theme import look_for
 from linkcode_tui.ui.widgets.transcript.items import MarkdownBlocks
 from linkcode_tui.ui.widgets.transcript.split import PIECE_CHARACTERS, Splitter, chunks, code_blocks
 

@@ -4,20 +4,20 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.model.agents import HistoryEntry
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import duration, joined_lines, plural
+from linkcode_tui.ui.commands.context import Context
+from linkcode_tui.ui.commands.registry import thread_command
 from linkcode_tui.ui.commands.starting import fork_and_open, with_recovery
-from linkcode_tui.ui.commands.threads import go_to, not_begun, pick_agent
+from linkcode_tui.ui.commands.threads import not_begun, pick_agent
+from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.picker import Entry
 from linkcode_tui.ui.dialogs.preview import PreviewPicker
-from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.mirror import ThreadRef
-from linkcode_tui.ui.terminal.handover import hand_over_there
 from linkcode_tui.ui.widgets.transcript.blocks import Block, Divider, Plain
 from linkcode_tui.ui.widgets.transcript.items import preview_of
-from linkcode_tui.ui.window import Window
 
 
 class _Batch(NamedTuple):
@@ -29,17 +29,17 @@ class _ImportPicker(PreviewPicker[HistoryEntry | _Batch]):
 
     HINTS = "enter Import  esc Close"
 
-    def __init__(self, window: Window, ref: ThreadRef) -> None:
-        super().__init__(window, "Import a conversation", (), self._blocks)
+    def __init__(self, stack: DialogStack, ref: ThreadRef) -> None:
+        super().__init__(stack, "Import a conversation", (), self._blocks)
         self._ref = ref
         self._found: list[HistoryEntry] = []
-        self._awaited = {agent.name: agent.label for agent in ref.link.overview.agents}
+        self._awaited = {agent.name: agent.label for agent in ref.mirror.overview.agents}
         self._labels = dict(self._awaited)
 
     def on_mount(self) -> None:
         self._relist()
         for agent in self._labels:
-            self.window.start(self._fetch(agent))
+            self.stack.start(self._fetch(agent))
 
     async def _fetch(self, agent: str) -> None:
         try:
@@ -56,7 +56,7 @@ class _ImportPicker(PreviewPicker[HistoryEntry | _Batch]):
             Entry(
                 found,
                 found.title,
-                f"{self._labels[found.agent]}  {self._ref.link.short(found.directory)}",
+                f"{self._labels[found.agent]}  {self._ref.mirror.short(found.directory)}",
                 "imported  " * bool(found.thread_id) + duration(now - found.updated_at),
             )
             for found in self._found
@@ -76,41 +76,43 @@ class _ImportPicker(PreviewPicker[HistoryEntry | _Batch]):
         if isinstance(chosen, _Batch):
             return ()
         items = await self._ref.environment.preview_history(chosen.agent, chosen.history_id)
-        return [Divider(self._ref.link.short(chosen.directory)), *preview_of(items)]
+        return [Divider(self._ref.mirror.short(chosen.directory)), *preview_of(items)]
 
 
-async def _import_many(window: Window, ref: ThreadRef, entries: Sequence[HistoryEntry]) -> None:
+async def _import_many(context: Context, ref: ThreadRef, entries: Sequence[HistoryEntry]) -> None:
     failures = []
     try:
         for number, entry in enumerate(entries, 1):
-            window.show_progress(f"Importing {number:,} of {len(entries):,}: {entry.title}")
+            context.feedback.show_progress(
+                f"Importing {number:,} of {len(entries):,}: {entry.title}"
+            )
             try:
                 await ref.environment.import_history(entry.agent, entry.history_id)
             except LinkCodeError as error:
                 failures.append(f"{entry.title}: {error}")
     finally:
-        window.show_progress("")
+        context.feedback.show_progress("")
     done = f"Imported {plural(len(entries) - len(failures), 'conversation')}."
     if failures:
-        window.warn(f"{done} {len(failures):,} failed, such as {failures[0]}")
+        context.feedback.warn(f"{done} {len(failures):,} failed, such as {failures[0]}")
     else:
-        window.say(done)
+        context.feedback.say(done)
 
 
 @thread_command("history.import", "Import history", "f12", needs="import_history")
-async def import_history(window: Window, ref: ThreadRef) -> None:
-    match await _ImportPicker(window, ref).show():
+async def import_history(context: Context, ref: ThreadRef) -> None:
+    match await _ImportPicker(context.dialogs, ref).show():
         case _Batch(entries):
             text = f"Each of the {len(entries):,} becomes a stopped thread. No agent is started."
-            if await confirm(window, "Import them all?", [Plain(text)], "Import"):
-                window.start(_import_many(window, ref, entries))
+            if await confirm(context.dialogs, "Import them all?", [Plain(text)], "Import"):
+                context.feedback.start(_import_many(context, ref, entries))
         case HistoryEntry() as entry:
-            window.show_progress(f"Importing {entry.title}")
+            context.feedback.show_progress(f"Importing {entry.title}")
             try:
                 thread = await ref.environment.import_history(entry.agent, entry.history_id)
             finally:
-                window.show_progress("")
-            await go_to(window, ThreadRef(ref.link, thread))
+                context.feedback.show_progress("")
+            await context.view.go_to(ThreadRef(ref.mirror, thread))
 
 
 def _cannot_fork(ref: ThreadRef) -> str | None:
@@ -122,8 +124,8 @@ def _cannot_fork(ref: ThreadRef) -> str | None:
 @thread_command(
     "thread.fork", "Fork thread", "f", "threads", needs="fork", unavailable=_cannot_fork
 )
-async def fork(window: Window, ref: ThreadRef) -> None:
-    await fork_and_open(window, ref)
+async def fork(context: Context, ref: ThreadRef) -> None:
+    await fork_and_open(context, ref)
 
 
 @thread_command(
@@ -133,13 +135,13 @@ async def fork(window: Window, ref: ThreadRef) -> None:
     needs="hand_off_message",
     unavailable=not_begun,
 )
-async def hand_off(window: Window, ref: ThreadRef) -> None:
-    if agent := await pick_agent(window, ref.link):
+async def hand_off(context: Context, ref: ThreadRef) -> None:
+    if agent := await pick_agent(context, ref.mirror):
         message = await ref.environment.hand_off_message(ref.id)
-        await window.new_draft(ref.link, ref.thread.directory, agent)
-        composer = window.screen.composer
+        await context.view.open_new_task(ref.mirror, ref.thread.directory, agent)
+        composer = context.panes.composer
         composer.rewrite(joined_lines(message, composer.text))
-        window.screen.focus_composer()
+        context.panes.focus_composer()
 
 
 def _no_own_cli(ref: ThreadRef) -> str | None:
@@ -156,10 +158,10 @@ def _no_own_cli(ref: ThreadRef) -> str | None:
     needs="own_cli_command",
     unavailable=_no_own_cli,
 )
-async def open_own_cli(window: Window, ref: ThreadRef) -> None:
+async def open_own_cli(context: Context, ref: ThreadRef) -> None:
     async def lend() -> None:
         words = await ref.environment.own_cli_command(ref.id)
-        hand_over_there(window, ref.link, words, ref.thread.directory)
+        context.terminal.hand_over_there(ref.mirror, words, ref.thread.directory)
         await ref.environment.catch_up(ref.id)
 
-    await with_recovery(window, ref, lend)
+    await with_recovery(context, ref, lend)

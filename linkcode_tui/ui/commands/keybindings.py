@@ -6,20 +6,24 @@ from functools import partial
 from textual.widget import Widget
 
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.ui.dialogs.base import Dialog, key_of
+from linkcode_tui.ui.commands.context import Context
+from linkcode_tui.ui.commands.menus import menu
+from linkcode_tui.ui.commands.registry import COMMANDS, command
+from linkcode_tui.ui.dialogs.base import Dialog, DialogStack
 from linkcode_tui.ui.dialogs.choices import confirm
-from linkcode_tui.ui.dialogs.menu import Action, choose_action, menu
+from linkcode_tui.ui.dialogs.menu import Action, choose_action
 from linkcode_tui.ui.dialogs.pager import Pager
 from linkcode_tui.ui.dialogs.picker import Entry
-from linkcode_tui.ui.keyboard import Input, text_of
-from linkcode_tui.ui.keymap import COMMANDS, Command, command, key_label
+from linkcode_tui.ui.state.keymap import Binding, key_label
+from linkcode_tui.ui.terminal.keys import Input, key_of, text_of
 from linkcode_tui.ui.widgets.transcript.blocks import Plain
-from linkcode_tui.ui.window import Window
 
 
 class _KeyPrompt(Dialog[Input]):
-    def __init__(self, window: Window, title: str) -> None:
-        super().__init__(window, title, "esc Cancel")
+    """Closes with the next key that is pressed."""
+
+    def __init__(self, stack: DialogStack, title: str) -> None:
+        super().__init__(stack, title, "esc Cancel")
         self._words = Pager([Plain("Press the key.", "text", " ")])
 
     def body(self) -> Iterable[Widget]:
@@ -33,39 +37,43 @@ class _KeyPrompt(Dialog[Input]):
             self.close(None if key == "escape" else event)
 
 
-async def _store(window: Window, bound: Command, keys: Iterable[str] | None) -> None:
+async def _store(context: Context, bound: Binding, keys: Iterable[str] | None) -> None:
     value = None if keys is None else " ".join(dict.fromkeys(keys))
-    await window.local.environment.change_setting(["keys", bound.id], value)
+    await context.mirrors.local.environment.change_setting(["keys", bound.id], value)
 
 
-async def _bind(window: Window, bound: Command, kept: tuple[str, ...]) -> None:
-    if (event := await _KeyPrompt(window, bound.title).show()) is None:
+async def _bind(context: Context, bound: Binding, kept: tuple[str, ...]) -> None:
+    if (event := await _KeyPrompt(context.dialogs, bound.title).show()) is None:
         return
     key = key_of(event)
     if text_of(event) and bound.scope == "composer":
         raise LinkCodeError(f"{key_label(key)} types text.", "Use a Ctrl or function key.")
-    if rivals := window.keymap.rivals(bound, key):
+    if rivals := context.keymap.rivals(bound, key):
         blocks = [Plain(rival.title, "strong") for rival in rivals]
-        if not await confirm(window, f"{key_label(key)} is in use", blocks, "Take it from them"):
+        if not await confirm(
+            context.dialogs, f"{key_label(key)} is in use", blocks, "Take it from them"
+        ):
             return
     for rival in rivals:
-        await _store(window, rival, (it for it in window.keymap.keys[rival.id] if it != key))
-    await _store(window, bound, (*kept, key))
+        await _store(context, rival, (it for it in context.keymap.keys[rival.id] if it != key))
+    await _store(context, bound, (*kept, key))
 
 
-async def _change(window: Window, bound: Command) -> None:
+async def _change(context: Context, bound: Binding) -> None:
     actions: list[Action] = [
-        Entry(partial(_bind, window, bound, ()), "Change the key"),
-        Entry(partial(_bind, window, bound, window.keymap.keys[bound.id]), "Add another key"),
-        Entry(partial(_store, window, bound, ()), "Remove its keys"),
-        Entry(partial(_store, window, bound, None), "Reset", note=_labels(bound.keys) or "none"),
+        Entry(partial(_bind, context, bound, ()), "Change the key"),
+        Entry(partial(_bind, context, bound, context.keymap.keys[bound.id]), "Add another key"),
+        Entry(partial(_store, context, bound, ()), "Remove its keys"),
+        Entry(partial(_store, context, bound, None), "Reset", note=_labels(bound.keys) or "none"),
     ]
-    await choose_action(window, bound.title, actions)
+    await choose_action(context.dialogs, bound.title, actions)
 
 
-async def _reset_all(window: Window) -> None:
-    if await confirm(window, "Reset every key?", [Plain("Your own keys are removed.")], "Reset"):
-        await window.local.environment.change_setting(["keys"], None)
+async def _reset_all(context: Context) -> None:
+    if await confirm(
+        context.dialogs, "Reset every key?", [Plain("Your own keys are removed.")], "Reset"
+    ):
+        await context.mirrors.local.environment.change_setting(["keys"], None)
 
 
 def _labels(keys: Iterable[str]) -> str:
@@ -73,15 +81,17 @@ def _labels(keys: Iterable[str]) -> str:
 
 
 @command("settings.keys", "Keybindings")
-async def edit_keys(window: Window) -> None:
-    def describe(bound: Command) -> Action:
-        keymap, is_changed = window.keymap, bound.id in window.settings.keys
+async def edit_keys(context: Context) -> None:
+    def describe(bound: Binding) -> Action:
+        keymap, is_changed = context.keymap, bound.id in context.mirrors.settings.keys
         clashes = ", ".join(rival.title for rival in keymap.conflicts(bound))
-        detail = f"conflicts with {clashes}" if clashes else bound.scope + ", changed" * is_changed
+        detail = f"{bound.scope}, changed" if is_changed else bound.scope
+        if clashes:
+            detail = f"conflicts with {clashes}"
         keys = _labels(keymap.keys[bound.id])
-        return Entry(partial(_change, window, bound), bound.title, detail, keys)
+        return Entry(partial(_change, context, bound), bound.title, detail, keys)
 
     def actions() -> list[Action]:
-        return [*map(describe, COMMANDS.values()), Entry(partial(_reset_all, window), "Reset all")]
+        return [*map(describe, COMMANDS.values()), Entry(partial(_reset_all, context), "Reset all")]
 
-    await menu(window, "Settings → Keybindings", actions)
+    await menu(context, "Settings → Keybindings", actions)

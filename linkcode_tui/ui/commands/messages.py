@@ -4,35 +4,35 @@ import time
 from functools import partial
 from weakref import WeakKeyDictionary
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.client.workflows.sending import send_with_images
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import joined_lines, one_line
 from linkcode_tui.model.thread.summary import QueuedMessage
+from linkcode_tui.ui.commands.clipboard import copy
+from linkcode_tui.ui.commands.context import Context
+from linkcode_tui.ui.commands.registry import command, thread_command
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.threads import has_begun
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
-from linkcode_tui.ui.keymap import command, thread_command
-from linkcode_tui.ui.mirror import ThreadRef
-from linkcode_tui.ui.terminal.handover import copy
-from linkcode_tui.ui.window import Window
 
 DOUBLE_PRESS_SECONDS = 1.5
 
-_escaped_at: WeakKeyDictionary[Window, float] = WeakKeyDictionary()
+_escaped_at: WeakKeyDictionary[Context, float] = WeakKeyDictionary()
 
 
 @command("message.send", "Send message", "enter", "composer", footer="Send", in_palette=False)
-async def send(window: Window) -> None:
-    composer, ref = window.screen.composer, window.current
+async def send(context: Context) -> None:
+    composer, ref = context.panes.composer, context.view.current
     if ref is None or composer.continue_line() or not composer.text.strip():
         return
     text = composer.take()
-    if window.task:
-        window.show_task(None)
-    window.screen.transcript.scroll_to_place(None)
+    if context.view.subtask:
+        context.view.show_subtask(None)
+    context.panes.transcript.scroll_to_place(None)
 
-    submit(window, ref, text)
+    submit(context, ref, text)
 
 
 @command(
@@ -41,17 +41,17 @@ async def send(window: Window) -> None:
     "ctrl+s ctrl+enter super+enter",
     unavailable=has_begun,
 )
-async def start_in_background(window: Window) -> None:
-    composer, ref = window.screen.composer, window.current
+async def start_in_background(context: Context) -> None:
+    composer, ref = context.panes.composer, context.view.current
     if ref is None or not composer.text.strip():
         raise LinkCodeError("Write the task first.")
     # While this one is still a draft, the next takes its choices over.
     following = await ref.environment.create_draft(ref.thread.directory, ref.thread.agent, ref.id)
-    submit(window, ref, composer.take())
-    await window.open(ThreadRef(ref.link, following), keep_text=True)
+    submit(context, ref, composer.take())
+    await context.view.open(ThreadRef(ref.mirror, following), keep_text=True)
 
 
-def submit(window: Window, ref: ThreadRef, text: str) -> None:
+def submit(context: Context, ref: ThreadRef, text: str) -> None:
     """If it is not accepted, the text goes back to the thread's draft."""
 
     async def deliver(message_id: str) -> bool:
@@ -63,10 +63,10 @@ def submit(window: Window, ref: ThreadRef, text: str) -> None:
             if (await ref.environment.thread(ref.id)).read_only:
                 raise LinkCodeError("This thread is read-only.", reason)
         return await with_recovery(
-            window, ref, lambda: send_with_images(ref.environment, ref.id, message_id, text)
+            context, ref, lambda: send_with_images(ref.environment, ref.id, message_id, text)
         )
 
-    window.outbox.submit(ref, text, deliver)
+    context.outbox.submit(ref, text, deliver)
 
 
 @command(
@@ -77,8 +77,8 @@ def submit(window: Window, ref: ThreadRef, text: str) -> None:
     footer="New line",
     in_palette=False,
 )
-async def new_line(window: Window) -> None:
-    window.screen.composer.type("\n")
+async def new_line(context: Context) -> None:
+    context.panes.composer.type("\n")
 
 
 def _not_working(ref: ThreadRef | None) -> str | None:
@@ -87,8 +87,8 @@ def _not_working(ref: ThreadRef | None) -> str | None:
 
 
 @thread_command("turn.interrupt", "Interrupt turn", needs="interrupt", unavailable=_not_working)
-async def interrupt(window: Window, ref: ThreadRef) -> None:
-    window.start(ref.environment.interrupt(ref.id))
+async def interrupt(context: Context, ref: ThreadRef) -> None:
+    context.feedback.start(ref.environment.interrupt(ref.id))
 
 
 @command(
@@ -98,17 +98,19 @@ async def interrupt(window: Window, ref: ThreadRef) -> None:
     "composer",
     footer="Interrupt",
     in_palette=False,
-    unavailable=lambda window: "" if _not_working(window.current) and not window.task else None,
+    unavailable=lambda context: (
+        "" if _not_working(context.view.current) and not context.view.subtask else None
+    ),
 )
-async def escape(window: Window) -> None:
-    if window.task:
-        window.show_task(None)
+async def escape(context: Context) -> None:
+    if context.view.subtask:
+        context.view.show_subtask(None)
         return
-    pressed_before = _escaped_at.pop(window, float("-inf"))
-    if window.current and time.monotonic() - pressed_before < DOUBLE_PRESS_SECONDS:
-        await interrupt(window, window.current)
+    pressed_before = _escaped_at.pop(context, float("-inf"))
+    if context.view.current and time.monotonic() - pressed_before < DOUBLE_PRESS_SECONDS:
+        await interrupt(context, context.view.current)
     else:
-        _escaped_at[window] = time.monotonic()
+        _escaped_at[context] = time.monotonic()
 
 
 @command(
@@ -117,19 +119,19 @@ async def escape(window: Window) -> None:
     "ctrl+c super+c",
     in_palette=False,
 )
-async def cancel(window: Window) -> None:
-    composer, transcript = window.screen.composer, window.screen.transcript
+async def cancel(context: Context) -> None:
+    composer, transcript = context.panes.composer, context.panes.transcript
     if selected := transcript.selected_text or composer.selected_text:
         transcript.clear_selection()
         composer.move_cursor(composer.cursor_location)
-        await copy(window, selected)
+        await copy(context, selected)
     elif composer.text:
         composer.discard()
-        window.say("Draft cleared. ^z brings it back.")
-    elif window.current and not _not_working(window.current):
-        await interrupt(window, window.current)
+        context.feedback.say("Draft cleared. ^z brings it back.")
+    elif context.view.current and not _not_working(context.view.current):
+        await interrupt(context, context.view.current)
     else:
-        window.say(f"{window.keymap.label('app.quit')} quits.")
+        context.feedback.say(f"{context.keymap.label('app.quit')} quits.")
 
 
 def _nothing_queued(ref: ThreadRef) -> str | None:
@@ -142,23 +144,23 @@ def _cannot_steer(ref: ThreadRef) -> str | None:
     return _nothing_queued(ref)
 
 
-async def _send_now(window: Window, ref: ThreadRef, message: QueuedMessage) -> None:
-    await with_recovery(window, ref, lambda: ref.environment.send_now(ref.id, message.id))
+async def _send_now(context: Context, ref: ThreadRef, message: QueuedMessage) -> None:
+    await with_recovery(context, ref, lambda: ref.environment.send_now(ref.id, message.id))
 
 
 @thread_command("queue.send_now", "Send now", "f3", needs="send_now", unavailable=_cannot_steer)
-async def send_now(window: Window, ref: ThreadRef) -> None:
-    await _send_now(window, ref, ref.thread.queue[0])
+async def send_now(context: Context, ref: ThreadRef) -> None:
+    await _send_now(context, ref, ref.thread.queue[0])
 
 
-async def _take_back(window: Window, ref: ThreadRef, message: QueuedMessage) -> None:
+async def _take_back(context: Context, ref: ThreadRef, message: QueuedMessage) -> None:
     """Out of the queue first, so that it cannot be sent half edited."""
     await ref.environment.withdraw(ref.id, message.id)
-    if window.current is None or window.current.id != ref.id:
-        await window.open(ref)
-    composer = window.screen.composer
+    if context.view.current is None or context.view.current.id != ref.id:
+        await context.view.open(ref)
+    composer = context.panes.composer
     composer.rewrite(joined_lines(composer.text, message.text))
-    window.screen.focus_composer()
+    context.panes.focus_composer()
 
 
 @thread_command(
@@ -168,15 +170,19 @@ async def _take_back(window: Window, ref: ThreadRef, message: QueuedMessage) -> 
     needs="withdraw",
     unavailable=_nothing_queued,
 )
-async def edit_queue(window: Window, ref: ThreadRef) -> None:
+async def edit_queue(context: Context, ref: ThreadRef) -> None:
     queue = ref.thread.queue
     entries = [Entry(queued, queued.text) for queued in queue]
-    message = await Picker(window, "Queued messages", entries).show() if queue[1:] else queue[0]
+    message = (
+        await Picker(context.dialogs, "Queued messages", entries).show() if queue[1:] else queue[0]
+    )
     if message is None:
         return
     actions: list[Action] = [
-        Entry(partial(_take_back, window, ref, message), "Edit", "Moves it back to the composer"),
+        Entry(partial(_take_back, context, ref, message), "Edit", "Moves it back to the composer"),
         Entry(partial(ref.environment.withdraw, ref.id, message.id), "Withdraw"),
-        Entry(partial(_send_now, window, ref, message), "Send now", unavailable=_cannot_steer(ref)),
+        Entry(
+            partial(_send_now, context, ref, message), "Send now", unavailable=_cannot_steer(ref)
+        ),
     ]
-    await choose_action(window, one_line(message.text, 60), actions)
+    await choose_action(context.dialogs, one_line(message.text, 60), actions)

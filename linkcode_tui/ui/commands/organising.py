@@ -5,19 +5,18 @@ import os
 import re
 from pathlib import Path
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.client.workflows.paging import items_from
 from linkcode_tui.model.conversation.export import conversation_as_markdown
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.thread.summary import rank_between
+from linkcode_tui.ui.commands.clipboard import copy
+from linkcode_tui.ui.commands.context import Context
+from linkcode_tui.ui.commands.registry import COMMANDS, command, run_command, thread_command
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.threads import not_begun
-from linkcode_tui.ui.controllers.listing import in_pin_order
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
-from linkcode_tui.ui.keymap import COMMANDS, command, thread_command
-from linkcode_tui.ui.mirror import ThreadRef
-from linkcode_tui.ui.routing import run_command
-from linkcode_tui.ui.terminal.handover import copy
-from linkcode_tui.ui.window import Window
+from linkcode_tui.ui.state.listing import SETTLED, in_pin_order
 
 _MENU = (
     *("thread.pin", "thread.unpin", "thread.move_up", "thread.move_down", "thread.settle"),
@@ -28,22 +27,21 @@ _MENU = (
 
 
 @command("threads.filter", "Filter the threads", "slash", "threads", footer="Filter")
-async def filter_threads(window: Window) -> None:
-    window.screen.focus_sidebar()
-    window.listing.is_typing = True
+async def filter_threads(context: Context) -> None:
+    context.panes.focus_sidebar()
+    context.listing.is_typing = True
 
 
 @command("threads.group", "Group the threads by workspace, or stop", "g", "threads")
-async def group_threads(window: Window) -> None:
-    grouped = not window.settings.group_by_workspace
-    await window.local.environment.change_setting(["group_by_workspace"], grouped)
-    await window.catch_up()
+async def group_threads(context: Context) -> None:
+    grouped = not context.mirrors.settings.group_by_workspace
+    await context.mirrors.local.environment.change_setting(["group_by_workspace"], grouped)
+    await context.mirrors.catch_up()
 
 
 @command("threads.settled", "Show or hide the settled threads", "S", "threads")
-async def toggle_settled(window: Window) -> None:
-    window.listing.shows_settled ^= True
-    window.list_threads()
+async def toggle_settled(context: Context) -> None:
+    context.listing.toggle_shelf(SETTLED.id)
 
 
 @thread_command(
@@ -55,16 +53,16 @@ async def toggle_settled(window: Window) -> None:
     footer="Menu",
     unavailable=not_begun,
 )
-async def thread_menu(window: Window, ref: ThreadRef) -> None:
-    reasons = {id: COMMANDS[id].unavailable(window) for id in _MENU}
+async def thread_menu(context: Context, ref: ThreadRef) -> None:
+    reasons = {id: COMMANDS[id].unavailable(context) for id in _MENU}
     entries = [
-        Entry(COMMANDS[id], COMMANDS[id].title, note=window.keymap.label(id), unavailable=reason)
+        Entry(COMMANDS[id], COMMANDS[id].title, note=context.keymap.label(id), unavailable=reason)
         for id, reason in reasons.items()
         if reason is None or id == "thread.retitle"
     ]
-    chosen = await Picker(window, ref.thread.title, entries).show()
-    if chosen and window.target and window.target.id == ref.id:
-        run_command(window, chosen)
+    chosen = await Picker(context.dialogs, ref.thread.title, entries).show()
+    if chosen and context.view.target and context.view.target.id == ref.id:
+        run_command(context, chosen)
 
 
 def _not_pinned(ref: ThreadRef) -> str | None:
@@ -80,12 +78,12 @@ def _not_pinned(ref: ThreadRef) -> str | None:
     footer="Pin",
     unavailable=lambda ref: not_begun(ref) if _not_pinned(ref) else "It is pinned already.",
 )
-async def pin(window: Window, ref: ThreadRef) -> None:
+async def pin(context: Context, ref: ThreadRef) -> None:
     # Last among every machine's pins, whatever their clocks say.
-    pinned = in_pin_order(window.threads())
+    pinned = in_pin_order(context.mirrors.threads())
     rank = rank_between(pinned[-1].thread.pin_rank, None) if pinned else None
     await ref.environment.pin(ref.id, rank)
-    await window.catch_up()
+    await context.mirrors.catch_up()
 
 
 @thread_command(
@@ -97,36 +95,36 @@ async def pin(window: Window, ref: ThreadRef) -> None:
     footer="Unpin",
     unavailable=_not_pinned,
 )
-async def unpin(window: Window, ref: ThreadRef) -> None:
+async def unpin(context: Context, ref: ThreadRef) -> None:
     await ref.environment.unpin(ref.id)
-    await window.catch_up()
+    await context.mirrors.catch_up()
 
 
-async def move_pin(window: Window, ref: ThreadRef, target: ThreadRef) -> None:
+async def move_pin(context: Context, ref: ThreadRef, target: ThreadRef) -> None:
     """To where the target is. Only the moved thread changes, so the others may be offline."""
-    pinned = in_pin_order(window.threads())
+    pinned = in_pin_order(context.mirrors.threads())
     place = [found.id for found in pinned].index(target.id)
     ranks = [None, *(found.thread.pin_rank for found in pinned if found.id != ref.id), None]
     await ref.environment.pin(ref.id, rank_between(ranks[place], ranks[place + 1]))
-    await window.catch_up()
+    await context.mirrors.catch_up()
 
 
-async def _step_pin(window: Window, ref: ThreadRef, step: int) -> None:
-    pinned = in_pin_order(window.threads())
+async def _step_pin(context: Context, ref: ThreadRef, step: int) -> None:
+    pinned = in_pin_order(context.mirrors.threads())
     if 0 <= (place := [found.id for found in pinned].index(ref.id) + step) < len(pinned):
-        await move_pin(window, ref, pinned[place])
+        await move_pin(context, ref, pinned[place])
 
 
 @thread_command("thread.move_up", "Move up", "K", "threads", needs="pin", unavailable=_not_pinned)
-async def move_up(window: Window, ref: ThreadRef) -> None:
-    await _step_pin(window, ref, -1)
+async def move_up(context: Context, ref: ThreadRef) -> None:
+    await _step_pin(context, ref, -1)
 
 
 @thread_command(
     "thread.move_down", "Move down", "J", "threads", needs="pin", unavailable=_not_pinned
 )
-async def move_down(window: Window, ref: ThreadRef) -> None:
-    await _step_pin(window, ref, 1)
+async def move_down(context: Context, ref: ThreadRef) -> None:
+    await _step_pin(context, ref, 1)
 
 
 @thread_command(
@@ -138,10 +136,10 @@ async def move_down(window: Window, ref: ThreadRef) -> None:
     footer="Settle",
     unavailable=lambda ref: "It is settled already." if ref.thread.settled else not_begun(ref),
 )
-async def settle(window: Window, ref: ThreadRef) -> None:
-    window.screen.sidebar.move(1)  # on to the next, rather than along into the settled
+async def settle(context: Context, ref: ThreadRef) -> None:
+    context.panes.sidebar.move(1)  # Otherwise the cursor would follow it into the settled.
     await ref.environment.settle(ref.id)
-    await window.catch_up()
+    await context.mirrors.catch_up()
 
 
 @thread_command(
@@ -153,9 +151,9 @@ async def settle(window: Window, ref: ThreadRef) -> None:
     footer="Un-settle",
     unavailable=lambda ref: None if ref.thread.settled else "It is not settled.",
 )
-async def unsettle(window: Window, ref: ThreadRef) -> None:
+async def unsettle(context: Context, ref: ThreadRef) -> None:
     await ref.environment.unsettle(ref.id)
-    await window.catch_up()
+    await context.mirrors.catch_up()
 
 
 def _cannot_retitle(ref: ThreadRef) -> str | None:
@@ -167,9 +165,9 @@ def _cannot_retitle(ref: ThreadRef) -> str | None:
 
 
 @thread_command("thread.retitle", "Regenerate title", needs="retitle", unavailable=_cannot_retitle)
-async def retitle(window: Window, ref: ThreadRef) -> None:
-    window.start(with_recovery(window, ref, lambda: ref.environment.retitle(ref.id)))
-    window.say(f"Asking {ref.agent_label} for a title.")
+async def retitle(context: Context, ref: ThreadRef) -> None:
+    context.feedback.start(with_recovery(context, ref, lambda: ref.environment.retitle(ref.id)))
+    context.feedback.say(f"Asking {ref.agent_label} for a title.")
 
 
 @thread_command(
@@ -180,9 +178,9 @@ async def retitle(window: Window, ref: ThreadRef) -> None:
     needs="thread",
     unavailable=not_begun,
 )
-async def copy_reference(window: Window, ref: ThreadRef) -> None:
+async def copy_reference(context: Context, ref: ThreadRef) -> None:
     pull = ref.thread.pull_request
-    await copy(window, pull.url if pull else ref.id)
+    await copy(context, pull.url if pull else ref.id)
 
 
 def _write_new(file: Path, text: str) -> None:
@@ -194,15 +192,18 @@ def _write_new(file: Path, text: str) -> None:
 
 
 @thread_command("thread.export", "Export as Markdown", needs="items", unavailable=not_begun)
-async def export(window: Window, ref: ThreadRef) -> None:
+async def export(context: Context, ref: ThreadRef) -> None:
     async def write(file: Path) -> None:
         items = await items_from(ref.environment, ref.id, 0)
         text = await asyncio.to_thread(conversation_as_markdown, ref.thread.title, items)
         await asyncio.to_thread(_write_new, file, text)
-        window.say(f"Wrote {window.local.short(str(file))}.")
+        context.feedback.say(f"Wrote {context.mirrors.local.short(str(file))}.")
 
-    directory = window.app.launch.directory
+    directory = context.launch.directory
     name = "-".join(re.findall(r"\w+", ref.thread.title.lower()))[:60] or "thread"
-    note = f"A new file on {window.local.label}, from {window.local.short(directory)}."
-    if typed := await TextPrompt(window, "Export as Markdown", f"{name}.md", note=note).show():
-        window.start(write(Path(directory, os.path.expanduser(typed.strip()))))
+    local = context.mirrors.local
+    note = f"A new file on {local.label}, from {local.short(directory)}."
+    if typed := await TextPrompt(
+        context.dialogs, "Export as Markdown", f"{name}.md", note=note
+    ).show():
+        context.feedback.start(write(Path(directory, os.path.expanduser(typed.strip()))))

@@ -4,17 +4,18 @@ import uuid
 from functools import partial
 from typing import NamedTuple
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.client.workflows.sending import send_with_images
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.files.worktrees import MOST_ENTRANTS
 from linkcode_tui.model.text import joined_lines, plural
 from linkcode_tui.model.thread.selection import Selection
+from linkcode_tui.ui.commands.context import Context
+from linkcode_tui.ui.commands.registry import thread_command
+from linkcode_tui.ui.commands.reviewing import review, waiting_requests
 from linkcode_tui.ui.commands.starting import with_recovery
-from linkcode_tui.ui.commands.threads import go_to
+from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
-from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.mirror import ThreadRef
-from linkcode_tui.ui.window import Window
 
 
 class _Entrant(NamedTuple):
@@ -26,17 +27,19 @@ _START = _Entrant("")
 
 
 class _EntrantPicker(Picker[_Entrant]):
+    """Enter ticks an agent or one of its models, or starts the race."""
+
     HINTS = "enter Tick or start  esc Cancel"
 
-    def __init__(self, window: Window, ref: ThreadRef) -> None:
+    def __init__(self, stack: DialogStack, ref: ThreadRef) -> None:
         self.ticked: list[_Entrant] = []
-        self._labels = {_Entrant(agent.name): agent.label for agent in ref.link.overview.agents}
-        for agent in ref.link.overview.agents:
+        self._labels = {_Entrant(agent.name): agent.label for agent in ref.mirror.overview.agents}
+        for agent in ref.mirror.overview.agents:
             models = agent.catalog.model
             self._labels |= {
                 _Entrant(agent.name, it.id): f"{agent.label}  {it.label}" for it in models
             }
-        super().__init__(window, "Who races?", self._entries(), _Entrant(ref.thread.agent))
+        super().__init__(stack, "Who races?", self._entries(), _Entrant(ref.thread.agent))
 
     def _entries(self) -> list[Entry[_Entrant]]:
         fits = 2 <= len(self.ticked) <= MOST_ENTRANTS
@@ -56,17 +59,17 @@ class _EntrantPicker(Picker[_Entrant]):
         if (entry := self.highlighted) is None or entry.unavailable or entry.value == _START:
             super().choose()
             return
-        is_ticked = entry.value in self.ticked
-        self.ticked = [it for it in self.ticked if it != entry.value] + [entry.value] * (
-            not is_ticked
-        )
+        if entry.value in self.ticked:
+            self.ticked.remove(entry.value)
+        else:
+            self.ticked.append(entry.value)
         self.set_text("")
         self.update_entries(self._entries())
 
 
 def _policy_for(agent: str, draft: ThreadRef) -> str | None:
     """The draft's, so that all race alike. Bypass was chosen for one agent only."""
-    policy, info = draft.thread.chosen.policy, draft.link.agent(agent)
+    policy, info = draft.thread.chosen.policy, draft.mirror.agent(agent)
     is_offered = info and any(offer.id == policy for offer in info.catalog.policy)
     return policy if agent == draft.thread.agent or (is_offered and policy != "bypass") else None
 
@@ -77,34 +80,34 @@ def _policy_for(agent: str, draft: ThreadRef) -> str | None:
     needs="enter_race",
     unavailable=lambda ref: None if ref.thread.is_draft else "Write a new task first.",
 )
-async def start_race(window: Window, ref: ThreadRef) -> None:
-    composer, environment, race_id = window.screen.composer, ref.environment, uuid.uuid4().hex
+async def start_race(context: Context, ref: ThreadRef) -> None:
+    composer, environment, race_id = context.panes.composer, ref.environment, uuid.uuid4().hex
     if not composer.text.strip():
         raise LinkCodeError("Write the task first.")
     await environment.branches(ref.id)  # which says why there can be no worktree
-    if await (picker := _EntrantPicker(window, ref)).show() is None:
+    if await (picker := _EntrantPicker(context.dialogs, ref)).show() is None:
         return
     text, entrants, is_started = composer.take(), list[ThreadRef](), False
-    window.show_progress("Starting the race…")
+    context.feedback.show_progress("Starting the race…")
     try:
         for agent, model in picker.ticked:
             flags = Selection(model=model, policy=_policy_for(agent, ref))
             draft = await environment.create_draft(ref.thread.directory, agent, ref.id, flags)
-            entrants.append(entrant := ThreadRef(ref.link, draft))
+            entrants.append(entrant := ThreadRef(ref.mirror, draft))
             await environment.enter_race(draft.id, race_id, ref.thread.base_branch)
             # Nobody starts unless everybody can.
-            if not await with_recovery(window, entrant, partial(environment.check, draft.id)):
+            if not await with_recovery(context, entrant, partial(environment.check, draft.id)):
                 return
         for entrant in entrants:
             await send_with_images(environment, entrant.id, uuid.uuid4().hex, text)
         is_started = True
     finally:
-        window.show_progress("")
+        context.feedback.show_progress("")
         if not is_started:
-            window.drafts.change(ref, lambda typed: joined_lines(text, typed))
-    await window.catch_up()
-    if window.current is ref and not window.has_dialog and not composer.text:
-        await compare(window, entrants[0])
+            context.drafts.change(ref, lambda typed: joined_lines(text, typed))
+    await context.mirrors.catch_up()
+    if context.view.current is ref and not context.dialogs.is_open and not composer.text:
+        await compare(context, entrants[0])
 
 
 @thread_command(
@@ -113,8 +116,15 @@ async def start_race(window: Window, ref: ThreadRef) -> None:
     needs="race_results",
     unavailable=lambda ref: None if ref.thread.race_id else "It is not in a race.",
 )
-async def compare(window: Window, ref: ThreadRef) -> None:
+async def compare(context: Context, ref: ThreadRef) -> None:
+    # Loading the screen only when it is wanted keeps it off the launch.
     from linkcode_tui.ui.review.race import RaceScreen
 
-    await go_to(window, ref)
-    await RaceScreen(window, ref).show()
+    await context.view.go_to(ref)
+    await RaceScreen(
+        context.dialogs,
+        waiting_requests(context),
+        ref,
+        open_thread=context.view.go_to,
+        review=partial(review, context),
+    ).show()

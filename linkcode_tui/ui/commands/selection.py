@@ -1,14 +1,14 @@
 """Switching the model, effort and policy."""
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.model.errors import NeedsInterrupt
 from linkcode_tui.model.thread.selection import Offer, Setting
+from linkcode_tui.ui.commands.context import Context
+from linkcode_tui.ui.commands.registry import thread_command
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
-from linkcode_tui.ui.keymap import thread_command
-from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.widgets.transcript.blocks import Plain
-from linkcode_tui.ui.window import Window
 
 _SETTINGS: tuple[Setting, ...] = ("policy", "model", "effort")
 
@@ -35,21 +35,25 @@ def _entry(ref: ThreadRef, setting: Setting, offer: Offer) -> Entry[tuple[Settin
     footer="Model and policy",
     unavailable=_nothing_offered,
 )
-async def choose(window: Window, ref: ThreadRef) -> None:
+async def choose(context: Context, ref: ThreadRef) -> None:
     assert ref.agent
     catalog = ref.agent.catalog
     entries = [_entry(ref, name, offer) for name in _SETTINGS for offer in catalog.offers(name)]
     start = next((entry.value for entry in entries if entry.note), None)
     payer = f" · paid by {ref.thread.account}" if ref.thread.account else ""
-    if chosen := await Picker(window, f"Model, effort and policy{payer}", entries, start).show():
-        await with_recovery(window, ref, lambda: _select(window, ref, *chosen))
+    if chosen := await Picker(
+        context.dialogs, f"Model, effort and policy{payer}", entries, start
+    ).show():
+        await with_recovery(context, ref, lambda: _select(context, ref, *chosen))
 
 
-async def _select(window: Window, ref: ThreadRef, setting: Setting, offer: Offer) -> None:
+async def _select(context: Context, ref: ThreadRef, setting: Setting, offer: Offer) -> None:
     try:
         await ref.environment.select(ref.id, setting, offer.id)
     except NeedsInterrupt as refusal:
         labels = [f"Interrupt, and go on with {offer.label}", "Let the turn go on as it is"]
-        dialog = ChoiceDialog(window, "Interrupt to switch?", [Plain(refusal.message)], labels)
+        dialog = ChoiceDialog(
+            context.dialogs, "Interrupt to switch?", [Plain(refusal.message)], labels
+        )
         if await dialog.show() == [0]:
             await ref.environment.interrupt_and_select(ref.id, setting, offer.id)

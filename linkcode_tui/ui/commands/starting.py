@@ -2,60 +2,64 @@
 
 from collections.abc import Awaitable, Callable
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.model.errors import DirectoryGone, OpenElsewhere, Untrusted
 from linkcode_tui.model.text import exact, exact_path, path_within
+from linkcode_tui.ui.commands.context import Context
 from linkcode_tui.ui.dialogs.choices import GuardedDialog
 from linkcode_tui.ui.dialogs.path import PathPrompt
-from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
 from linkcode_tui.ui.widgets.transcript.items import verbatim
-from linkcode_tui.ui.window import Window
 
 
 async def with_recovery(
-    window: Window, ref: ThreadRef, start: Callable[[], Awaitable[None]]
+    context: Context, ref: ThreadRef, start: Callable[[], Awaitable[None]]
 ) -> bool:
     """Do something that may start the agent. Returns False if the user let it be."""
     while True:
         try:
             await start()
         except Untrusted:
-            if not await _ask_for_trust(window, ref):
+            if not await _ask_for_trust(context, ref):
                 return False
         except DirectoryGone:
             if ref.thread.is_draft or not (ref.agent and ref.agent.can_fork):
                 raise
-            if not await _ask_where(window, ref):
+            if not await _ask_where(context, ref):
                 return False
         except OpenElsewhere as error:
-            window.start(_offer_fork(window, ref, error))  # after the text is back in its draft
+            context.feedback.start(
+                _offer_fork(context, ref, error)
+            )  # after the text is back in its draft
             return False
         else:
             return True
 
 
-async def _ask_where(window: Window, ref: ThreadRef) -> bool:
-    title = f"{ref.link.short(ref.thread.directory)} does not exist. Go on in which directory?"
-    if typed := await PathPrompt(window, title, "~/", ref.environment.complete_directory).show():
+async def _ask_where(context: Context, ref: ThreadRef) -> bool:
+    title = f"{ref.mirror.short(ref.thread.directory)} does not exist. Go on in which directory?"
+    if typed := await PathPrompt(
+        context.dialogs, title, "~/", ref.environment.complete_directory
+    ).show():
         await ref.environment.relocate(ref.id, typed)
     return bool(typed)
 
 
-async def _offer_fork(window: Window, ref: ThreadRef, error: OpenElsewhere) -> None:
+async def _offer_fork(context: Context, ref: ThreadRef, error: OpenElsewhere) -> None:
     labels = ["Fork it, and go on in the copy", "Only read it for now"]
-    if await GuardedDialog(window, "! Open elsewhere", [Plain(error.message)], labels).show() == [
-        0
-    ]:
-        await fork_and_open(window, ref, keep_text=window.current is ref)
+    if await GuardedDialog(
+        context.dialogs, "! Open elsewhere", [Plain(error.message)], labels
+    ).show() == [0]:
+        await fork_and_open(context, ref, keep_text=context.view.current is ref)
 
 
-async def fork_and_open(window: Window, ref: ThreadRef, *, keep_text: bool = False) -> None:
-    copy = ThreadRef(ref.link, await ref.environment.fork(ref.id))
-    await window.open(copy, keep_text=keep_text)
-    window.screen.focus_composer()
+async def fork_and_open(context: Context, ref: ThreadRef, *, keep_text: bool = False) -> None:
+    copy = ThreadRef(ref.mirror, await ref.environment.fork(ref.id))
+    await context.view.open(copy, keep_text=keep_text)
+    context.panes.focus_composer()
 
 
-async def _ask_for_trust(window: Window, ref: ThreadRef) -> bool:
+async def _ask_for_trust(context: Context, ref: ThreadRef) -> bool:
     if (report := await ref.environment.untrusted(ref.id)) is None:
         return True
     directory = ref.thread.directory
@@ -68,7 +72,7 @@ async def _ask_for_trust(window: Window, ref: ThreadRef) -> bool:
         blocks += [Block(), Plain(exact_path(path_within(finding.file, directory)), "strong")]
         blocks += verbatim(exact(finding.text.replace("\r\n", "\n")))
     labels = ["Trust it, until it changes", "Do not start"]
-    if await GuardedDialog(window, "! Trust this folder?", blocks, labels).show() != [0]:
+    if await GuardedDialog(context.dialogs, "! Trust this folder?", blocks, labels).show() != [0]:
         return False
     await ref.environment.trust(ref.id, report.digest)
     return True

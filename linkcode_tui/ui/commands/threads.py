@@ -1,62 +1,65 @@
 """Creating, opening, stopping and closing threads."""
 
+from linkcode_tui.client.mirror import Mirror, ThreadRef
 from linkcode_tui.client.workflows.shipping import remove_as_seen
 from linkcode_tui.model.agents import AgentInfo
+from linkcode_tui.ui.commands.context import Context
+from linkcode_tui.ui.commands.registry import command, thread_command
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.workspaces import pick_place
-from linkcode_tui.ui.controllers.listing import SETTLED
+from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
-from linkcode_tui.ui.keymap import COMMANDS, command, thread_command
-from linkcode_tui.ui.mirror import Link, ThreadRef
 from linkcode_tui.ui.review.blocks import leftover_blocks
+from linkcode_tui.ui.widgets.sidebar import NEW_TASK
 from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
-from linkcode_tui.ui.window import Window
 
 
 @command("threads.focus", "Go to the threads", "ctrl+t", footer="Threads")
-async def focus_threads(window: Window) -> None:
-    if window.screen.focused is window.screen.sidebar:
-        window.screen.focus_composer()
+async def focus_threads(context: Context) -> None:
+    if context.panes.focused_pane == "threads":
+        context.panes.focus_composer()
     else:
-        window.screen.focus_sidebar()
+        context.panes.focus_sidebar()
 
 
-async def start_draft(window: Window, link: Link, directory: str, agent: str | None) -> None:
-    """A task that is being written keeps its text when it moves."""
-    is_moving = window.current is not None and window.current.thread.is_draft
-    agent = agent if agent and link.agent(agent) else None
-    await window.new_draft(link, directory, agent, keep_text=is_moving)
-    window.screen.focus_composer()
+async def start_new_task(
+    context: Context, mirror: Mirror, directory: str, agent: str | None
+) -> None:
+    """If a new task is open already, its draft moves to this one."""
+    is_moving = context.view.current is not None and context.view.current.thread.is_draft
+    agent = agent if agent and mirror.agent(agent) else None
+    await context.view.open_new_task(mirror, directory, agent, keep_text=is_moving)
+    context.panes.focus_composer()
 
 
 @command("thread.new", "New task here", "ctrl+n", footer="New")
-async def new_task(window: Window) -> None:
-    if window.current and window.current.thread.is_draft:  # though perhaps not for long
-        await window.outbox.settled(window.current)
-        await window.catch_up()
-    if (ref := window.current) and not ref.thread.is_draft:
-        await start_draft(window, ref.link, ref.thread.workspace, ref.thread.agent)
-    window.screen.focus_composer()
+async def new_task(context: Context) -> None:
+    if (
+        context.view.current and context.view.current.thread.is_draft
+    ):  # Its first message may be on its way.
+        await context.outbox.settled(context.view.current)
+        await context.mirrors.catch_up()
+    if (ref := context.view.current) and not ref.thread.is_draft:
+        await start_new_task(context, ref.mirror, ref.thread.workspace, ref.thread.agent)
+    context.panes.focus_composer()
 
 
 class _AgentPicker(Picker[str]):
     """Versions are filled in as the programs answer."""
 
-    def __init__(self, window: Window, link: Link) -> None:
-        entries = [Entry(agent.name, agent.label) for agent in link.overview.agents]
-        super().__init__(
-            window, "Agent", entries, window.current.thread.agent if window.current else None
-        )
+    def __init__(self, stack: DialogStack, mirror: Mirror, start: str | None) -> None:
+        entries = [Entry(agent.name, agent.label) for agent in mirror.overview.agents]
+        super().__init__(stack, "Agent", entries, start)
         self.add_class("-roomy")
-        self._link = link
+        self._mirror = mirror
 
     def on_mount(self) -> None:
-        for agent in self._link.overview.agents:
-            self.window.start(self._describe(agent), quietly=True)
+        for agent in self._mirror.overview.agents:
+            self.stack.start(self._describe(agent), quietly=True)
 
     async def _describe(self, agent: AgentInfo) -> None:
-        found = await self._link.environment.installation(agent.name)
+        found = await self._mirror.environment.installation(agent.name)
         described = Entry(
             agent.name,
             agent.label,
@@ -70,70 +73,63 @@ class _AgentPicker(Picker[str]):
             )
 
 
-async def pick_agent(window: Window, link: Link) -> str | None:
-    return await _AgentPicker(window, link).show()
+async def pick_agent(context: Context, mirror: Mirror) -> str | None:
+    start = context.view.current.thread.agent if context.view.current else None
+    return await _AgentPicker(context.dialogs, mirror, start).show()
 
 
 @command("thread.new_anywhere", "New thread")
-async def new_thread(window: Window) -> None:
-    link = window.current.link if window.current else window.local
-    if (agent := await pick_agent(window, link)) and (place := await pick_place(window)):
-        await start_draft(window, *place, agent)
+async def new_thread(context: Context) -> None:
+    mirror = context.view.current.mirror if context.view.current else context.mirrors.local
+    if (agent := await pick_agent(context, mirror)) and (place := await pick_place(context)):
+        await start_new_task(context, *place, agent)
 
 
-def has_begun(window: Window) -> str | None:
-    is_draft = window.current and window.current.thread.is_draft
-    return None if is_draft else "This thread has begun. Start a new task first."
+def has_begun(context: Context) -> str | None:
+    is_new_task = context.view.current and context.view.current.thread.is_draft
+    return None if is_new_task else "This thread has begun. Start a new task first."
 
 
 @command("draft.agent", "Change this task's agent", "f4", unavailable=has_begun)
-async def change_agent(window: Window) -> None:
-    if (ref := window.current) and (agent := await pick_agent(window, ref.link)):
-        await start_draft(window, ref.link, ref.thread.directory, agent)
+async def change_agent(context: Context) -> None:
+    if (ref := context.view.current) and (agent := await pick_agent(context, ref.mirror)):
+        await start_new_task(context, ref.mirror, ref.thread.directory, agent)
 
 
 @command("draft.directory", "Change this task's directory", "f5", unavailable=has_begun)
-async def change_directory(window: Window) -> None:
-    if (ref := window.current) and (place := await pick_place(window)):
-        await start_draft(window, *place, ref.thread.agent)
-
-
-async def go_to(window: Window, ref: ThreadRef) -> None:
-    window.screen.focus_composer()
-    if window.current is None or window.current.id != ref.id:
-        await window.open(ref)
-    elif window.task:
-        window.show_task(None)
+async def change_directory(context: Context) -> None:
+    if (ref := context.view.current) and (place := await pick_place(context)):
+        await start_new_task(context, *place, ref.thread.agent)
 
 
 @command("threads.open", "Open", "enter", "threads", footer="Open", in_palette=False)
-async def open_highlighted(window: Window) -> None:
-    if ref := window.screen.sidebar.highlighted:
-        await go_to(window, ref)
-    elif window.screen.sidebar.under_cursor.id == SETTLED:
-        await COMMANDS["threads.settled"].run(window)
+async def open_highlighted(context: Context) -> None:
+    if ref := context.panes.sidebar.highlighted:
+        await context.view.go_to(ref)
+    elif (heading := context.panes.sidebar.under_cursor) is NEW_TASK:
+        await new_task(context)
     else:
-        await new_task(window)
+        context.listing.toggle_shelf(heading.id)
 
 
 @command("threads.down", "Next", "j down", "threads", in_palette=False)
-async def move_down(window: Window) -> None:
-    window.screen.sidebar.move(1)
+async def move_down(context: Context) -> None:
+    context.panes.sidebar.move(1)
 
 
 @command("threads.up", "Previous", "k up", "threads", in_palette=False)
-async def move_up(window: Window) -> None:
-    window.screen.sidebar.move(-1)
+async def move_up(context: Context) -> None:
+    context.panes.sidebar.move(-1)
 
 
 @command("threads.page_down", "Page down", "pagedown", "threads", in_palette=False)
-async def page_down(window: Window) -> None:
-    window.screen.sidebar.move(window.screen.sidebar.page)
+async def page_down(context: Context) -> None:
+    context.panes.sidebar.move(context.panes.sidebar.page)
 
 
 @command("threads.page_up", "Page up", "pageup", "threads", in_palette=False)
-async def page_up(window: Window) -> None:
-    window.screen.sidebar.move(-window.screen.sidebar.page)
+async def page_up(context: Context) -> None:
+    context.panes.sidebar.move(-context.panes.sidebar.page)
 
 
 def not_begun(ref: ThreadRef) -> str | None:
@@ -148,8 +144,8 @@ def not_begun(ref: ThreadRef) -> str | None:
     needs="rename",
     unavailable=not_begun,
 )
-async def rename(window: Window, ref: ThreadRef) -> None:
-    if title := await TextPrompt(window, "Rename thread", ref.thread.title).show():
+async def rename(context: Context, ref: ThreadRef) -> None:
+    if title := await TextPrompt(context.dialogs, "Rename thread", ref.thread.title).show():
         await ref.environment.rename(ref.id, title)
 
 
@@ -164,8 +160,8 @@ async def rename(window: Window, ref: ThreadRef) -> None:
         "Already stopped." if ref.thread.status == "stopped" else not_begun(ref)
     ),
 )
-async def stop(window: Window, ref: ThreadRef) -> None:
-    window.start(ref.environment.stop(ref.id))
+async def stop(context: Context, ref: ThreadRef) -> None:
+    context.feedback.start(ref.environment.stop(ref.id))
 
 
 @thread_command(
@@ -176,8 +172,8 @@ async def stop(window: Window, ref: ThreadRef) -> None:
     needs="start",
     unavailable=lambda ref: not_begun(ref) if ref.thread.status == "stopped" else "Not stopped.",
 )
-async def resume(window: Window, ref: ThreadRef) -> None:
-    window.start(with_recovery(window, ref, lambda: ref.environment.start(ref.id)))
+async def resume(context: Context, ref: ThreadRef) -> None:
+    context.feedback.start(with_recovery(context, ref, lambda: ref.environment.start(ref.id)))
 
 
 @thread_command(
@@ -188,7 +184,7 @@ async def resume(window: Window, ref: ThreadRef) -> None:
     needs="close",
     unavailable=not_begun,
 )
-async def close(window: Window, ref: ThreadRef) -> None:
+async def close(context: Context, ref: ThreadRef) -> None:
     blocks: list[Block] = [
         Plain(ref.thread.title, "strong"),
         Plain(
@@ -205,18 +201,20 @@ async def close(window: Window, ref: ThreadRef) -> None:
         removing = "Close it, and remove the worktree"
         labels = [removing] if leftover.is_spare else ["Close it, and keep the worktree"]
         labels += [removing] if leftover.losses and not leftover.threads else []
-    chosen = await ChoiceDialog(window, "Close this thread?", blocks, [*labels, "Cancel"]).show()
+    chosen = await ChoiceDialog(
+        context.dialogs, "Close this thread?", blocks, [*labels, "Cancel"]
+    ).show()
     if chosen is None or chosen == [len(labels)]:
         return
     told = await ref.environment.close(ref.id)
     if leftover and chosen == [1]:
         told = await remove_as_seen(ref.environment, leftover)
     if told:
-        window.say(told)
+        context.feedback.say(told)
 
 
 @command(
     "threads.leave", "Back to the composer", "escape", "threads", footer="Back", in_palette=False
 )
-async def leave(window: Window) -> None:
-    window.screen.focus_composer()
+async def leave(context: Context) -> None:
+    context.panes.focus_composer()

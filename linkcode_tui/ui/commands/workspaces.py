@@ -4,173 +4,189 @@ from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
+from linkcode_tui.client.mirror import Mirror
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.model.thread.summary import Workspace
+from linkcode_tui.ui.commands.context import Context
+from linkcode_tui.ui.commands.menus import menu
+from linkcode_tui.ui.commands.registry import command
 from linkcode_tui.ui.commands.setups import setup_actions
+from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.choices import confirm
-from linkcode_tui.ui.dialogs.menu import Action, choose_action, menu
+from linkcode_tui.ui.dialogs.menu import Action, choose_action
 from linkcode_tui.ui.dialogs.path import PathPrompt
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
-from linkcode_tui.ui.keymap import command
-from linkcode_tui.ui.mirror import Link
 from linkcode_tui.ui.widgets.transcript.blocks import Plain
-from linkcode_tui.ui.window import Window
 
 
 class Place(NamedTuple):
-    link: Link
+    """A directory on one of the machines."""
+
+    mirror: Mirror
     directory: str
 
 
-def _online(window: Window) -> list[Link]:
+def _online(context: Context) -> list[Mirror]:
     """The open thread's environment first."""
-    here = window.current.link if window.current else window.local
+    here = context.view.current.mirror if context.view.current else context.mirrors.local
     return sorted(
-        (link for link in window.links.values() if link.online), key=lambda k: k is not here
+        (mirror for mirror in context.mirrors if mirror.online), key=lambda k: k is not here
     )
 
 
-def _by_recent_use(links: Iterable[Link]) -> list[tuple[Link, Workspace]]:
-    known = [(link, workspace) for link in links for workspace in link.overview.workspaces]
+def _by_recent_use(mirrors: Iterable[Mirror]) -> list[tuple[Mirror, Workspace]]:
+    known = [(mirror, workspace) for mirror in mirrors for workspace in mirror.overview.workspaces]
     return sorted(known, key=lambda pair: -pair[1].used_at)
 
 
-def _projects(window: Window) -> list[tuple[Link, Workspace]]:
+def _projects(context: Context) -> list[tuple[Mirror, Workspace]]:
     """Each project once: in the current environment if that has it, else in one that does."""
-    homes: dict[str | None, Link] = {}
-    for link in _online(window):
-        for workspace in link.overview.workspaces:
-            homes.setdefault(workspace.remote, link)
-    known = _by_recent_use(_online(window))
-    return [(link, w) for link, w in known if w.remote is None or homes[w.remote] is link]
+    homes: dict[str | None, Mirror] = {}
+    for mirror in _online(context):
+        for workspace in mirror.overview.workspaces:
+            homes.setdefault(workspace.remote, mirror)
+    known = _by_recent_use(_online(context))
+    return [(mirror, w) for mirror, w in known if w.remote is None or homes[w.remote] is mirror]
 
 
-def _machine_note(window: Window, link: Link) -> str:
-    return link.label if len(window.links) > 1 else ""
+def _machine_note(context: Context, mirror: Mirror) -> str:
+    return mirror.label if len(context.mirrors) > 1 else ""
 
 
-def _add_label(window: Window, link: Link) -> str:
-    return f"Add a directory on {link.label}…" if len(window.links) > 1 else "Add a directory…"
+def _add_label(context: Context, mirror: Mirror) -> str:
+    return f"Add a directory on {mirror.label}…" if len(context.mirrors) > 1 else "Add a directory…"
 
 
-async def _add(window: Window, link: Link, start: str = "") -> Place | None:
-    complete = link.environment.complete_directory
+async def _add(context: Context, mirror: Mirror, start: str = "") -> Place | None:
+    complete = mirror.environment.complete_directory
     if (
-        typed := await PathPrompt(window, "Add a directory", start or "~/", complete).show()
+        typed := await PathPrompt(
+            context.dialogs, "Add a directory", start or "~/", complete
+        ).show()
     ) is None:
         return None
-    return Place(link, (await link.environment.add_workspace(typed)).directory)
+    return Place(mirror, (await mirror.environment.add_workspace(typed)).directory)
 
 
 class _PlacePicker(Picker[Place]):
+    """Closes as soon as a path is begun, so that a prompt with completion can take over."""
+
+    def __init__(
+        self, stack: DialogStack, here: Mirror, entries: list[Entry[Place]], start: Place | None
+    ) -> None:
+        super().__init__(stack, "Directory", entries, start)
+        self._here = here
+
     def query_changed(self, query: str) -> None:
-        if query.startswith(("/", "~")):  # a path, so go on with completion
-            self.close(Place(_online(self.window)[0], query))
+        if query.startswith(("/", "~")):
+            self.close(Place(self._here, query))
         else:
             super().query_changed(query)
 
 
-async def pick_place(window: Window) -> Place | None:
+async def pick_place(context: Context) -> Place | None:
     known = [
         Entry(
-            Place(link, w.directory),
+            Place(mirror, w.directory),
             w.name,
-            link.short(w.directory),
-            _machine_note(window, link),
+            mirror.short(w.directory),
+            _machine_note(context, mirror),
         )
-        for link, w in _projects(window)
+        for mirror, w in _projects(context)
     ]
-    entries = known + [Entry(Place(link, ""), _add_label(window, link)) for link in _online(window)]
-    current = window.current
-    start = Place(current.link, current.thread.workspace) if current else None
-    if (place := await _PlacePicker(window, "Directory", entries, start).show()) is None:
+    entries = known + [
+        Entry(Place(mirror, ""), _add_label(context, mirror)) for mirror in _online(context)
+    ]
+    current = context.view.current
+    start = Place(current.mirror, current.thread.workspace) if current else None
+    here = next(iter(_online(context)), context.mirrors.local)
+    if (place := await _PlacePicker(context.dialogs, here, entries, start).show()) is None:
         return None
-    return place if any(place == entry.value for entry in known) else await _add(window, *place)
+    return place if any(place == entry.value for entry in known) else await _add(context, *place)
 
 
-def same_project_on(link: Link, workspace: Workspace | None) -> str | None:
+def same_project_on(mirror: Mirror, workspace: Workspace | None) -> str | None:
     """Where that machine has this project, if it does."""
     remote = workspace.remote if workspace else None
     return next(
-        (w.directory for w in link.overview.workspaces if remote and w.remote == remote), None
+        (w.directory for w in mirror.overview.workspaces if remote and w.remote == remote), None
     )
 
 
-@command(
-    "draft.machine",
-    "Change this task's machine",
-    unavailable=lambda window: (
-        "No other environment is connected."
-        if len(_online(window)) < 2
-        else None
-        if window.current and window.current.thread.is_draft
-        else "This thread has begun. Start a new task first."
-    ),
-)
-async def change_machine(window: Window) -> None:
-    if (ref := window.current) is None:
+def _cannot_change_machine(context: Context) -> str | None:
+    if len(_online(context)) < 2:
+        return "No other environment is connected."
+    is_new_task = context.view.current and context.view.current.thread.is_draft
+    return None if is_new_task else "This thread has begun. Start a new task first."
+
+
+@command("draft.machine", "Change this task's machine", unavailable=_cannot_change_machine)
+async def change_machine(context: Context) -> None:
+    if (ref := context.view.current) is None:
         return
-    workspace = ref.link.workspace(ref.thread.workspace)
+    workspace = ref.mirror.workspace(ref.thread.workspace)
     entries = [
-        Entry(link, link.label, same_project_on(link, workspace) or "asks for the directory")
-        for link in _online(window)[1:]
+        Entry(mirror, mirror.label, same_project_on(mirror, workspace) or "asks for the directory")
+        for mirror in _online(context)[1:]
     ]
-    if (link := await Picker(window, "Machine", entries).show()) is None:
+    if (mirror := await Picker(context.dialogs, "Machine", entries).show()) is None:
         return
-    directory = same_project_on(link, workspace)
-    if place := Place(link, directory) if directory else await _add(window, link):
-        agent = ref.thread.agent if link.agent(ref.thread.agent) else None
-        await window.new_draft(*place, agent, keep_text=True)
+    directory = same_project_on(mirror, workspace)
+    if place := Place(mirror, directory) if directory else await _add(context, mirror):
+        agent = ref.thread.agent if mirror.agent(ref.thread.agent) else None
+        await context.view.open_new_task(*place, agent, keep_text=True)
 
 
-async def _rename(window: Window, link: Link, workspace: Workspace) -> None:
-    if name := await TextPrompt(window, "Rename workspace", workspace.name).show():
-        await link.environment.rename_workspace(workspace.directory, name)
+async def _rename(context: Context, mirror: Mirror, workspace: Workspace) -> None:
+    if name := await TextPrompt(context.dialogs, "Rename workspace", workspace.name).show():
+        await mirror.environment.rename_workspace(workspace.directory, name)
 
 
-async def _remove(window: Window, link: Link, workspace: Workspace) -> None:
+async def _remove(context: Context, mirror: Mirror, workspace: Workspace) -> None:
     text = f"{workspace.directory} leaves this list. Its files and its threads stay."
-    if await confirm(window, "Remove this workspace?", [Plain(text)], "Remove it"):
-        await link.environment.remove_workspace(workspace.directory)
+    if await confirm(context.dialogs, "Remove this workspace?", [Plain(text)], "Remove it"):
+        await mirror.environment.remove_workspace(workspace.directory)
 
 
-async def _choose_model(window: Window, link: Link, workspace: Workspace, agent: AgentInfo) -> None:
+async def _choose_model(
+    context: Context, mirror: Mirror, workspace: Workspace, agent: AgentInfo
+) -> None:
     entries = [Entry("", "None", "New threads carry their model over")]
     entries += [Entry(offer.id, offer.label, offer.description) for offer in agent.catalog.model]
     start = workspace.default_models.get(agent.name)
-    if (model := await Picker(window, "Default model", entries, start).show()) is not None:
-        await link.environment.set_default_model(workspace.directory, agent.name, model or None)
+    if (model := await Picker(context.dialogs, "Default model", entries, start).show()) is not None:
+        await mirror.environment.set_default_model(workspace.directory, agent.name, model or None)
 
 
-async def _manage(window: Window, link: Link, workspace: Workspace) -> None:
-    actions: list[Action] = [Entry(partial(_rename, window, link, workspace), "Rename")]
-    for agent in link.overview.agents:
+async def _manage(context: Context, mirror: Mirror, workspace: Workspace) -> None:
+    actions: list[Action] = [Entry(partial(_rename, context, mirror, workspace), "Rename")]
+    for agent in mirror.overview.agents:
         if agent.catalog.model:
             model = agent.catalog.label("model", workspace.default_models.get(agent.name, "none"))
-            choose = partial(_choose_model, window, link, workspace, agent)
+            choose = partial(_choose_model, context, mirror, workspace, agent)
             actions.append(Entry(choose, f"Default model for {agent.label}", note=model))
-    if link.supports("choose_mode"):
-        actions += setup_actions(window, link, workspace.directory)
+    if mirror.supports("choose_mode"):
+        actions += setup_actions(context, mirror, workspace.directory)
     actions.append(
-        Entry(partial(_remove, window, link, workspace), "Remove", "Leaves the disk alone")
+        Entry(partial(_remove, context, mirror, workspace), "Remove", "Leaves the disk alone")
     )
-    await choose_action(window, workspace.name, actions)
+    await choose_action(context.dialogs, workspace.name, actions)
 
 
 @command("workspaces.manage", "Workspaces")
-async def manage_workspaces(window: Window) -> None:
+async def manage_workspaces(context: Context) -> None:
     def actions() -> list[Action]:
         listed: list[Action] = [
             Entry(
-                partial(_manage, window, link, workspace),
+                partial(_manage, context, mirror, workspace),
                 workspace.name,
-                link.short(workspace.directory),
-                _machine_note(window, link),
+                mirror.short(workspace.directory),
+                _machine_note(context, mirror),
             )
-            for link, workspace in _by_recent_use(_online(window))
+            for mirror, workspace in _by_recent_use(_online(context))
         ]
         return listed + [
-            Entry(partial(_add, window, k), _add_label(window, k)) for k in _online(window)
+            Entry(partial(_add, context, k), _add_label(context, k)) for k in _online(context)
         ]
 
-    await menu(window, "Workspaces", actions)
+    await menu(context, "Workspaces", actions)

@@ -1,6 +1,7 @@
-"""The header, the labels in the borders, the notices and the footer."""
+"""The header, the labels in the borders, and the footer."""
 
 import time
+from collections.abc import Callable
 from typing import get_args
 
 from rich.segment import Segment
@@ -8,20 +9,23 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.timer import Timer
 
+from linkcode_tui.client.mirror import Mirrors, ThreadRef
 from linkcode_tui.model.text import duration, one_line, plural, visible
 from linkcode_tui.model.thread.selection import Setting
 from linkcode_tui.model.thread.summary import Thread
-from linkcode_tui.ui.controllers.notices import key_hint
+from linkcode_tui.ui.commands.registry import COMMANDS, Command
+from linkcode_tui.ui.controllers.base import Controller
+from linkcode_tui.ui.controllers.hints import KeyHints
 from linkcode_tui.ui.controllers.toolbar import toolbar
-from linkcode_tui.ui.keymap import COMMANDS
-from linkcode_tui.ui.lines import spread, width_of
-from linkcode_tui.ui.mirror import ThreadRef
-from linkcode_tui.ui.routing import run_command, scope_of
-from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.dialogs.base import DialogStack
+from linkcode_tui.ui.state.listing import Listing
+from linkcode_tui.ui.state.view import View
 from linkcode_tui.ui.widgets.edges import edge
+from linkcode_tui.ui.widgets.lines import spread, width_of
+from linkcode_tui.ui.widgets.main_screen import MainScreen
 from linkcode_tui.ui.widgets.painted import Bar
 from linkcode_tui.ui.widgets.sidebar import pull_request_badge
-from linkcode_tui.ui.window import Feature, Window
+from linkcode_tui.ui.widgets.theme import Look
 
 _ALWAYS_IN_FOOTER = ("palette.open", "app.help")
 
@@ -33,10 +37,28 @@ def spaced(parts: list[Segment], look: Look) -> list[Segment]:
     return [run for part in shown for run in (gap, part)][1:]
 
 
-class Chrome(Feature):
-    def __init__(self, window: Window) -> None:
-        super().__init__(window)
-        screen = self._screen = window.screen
+class Chrome(Controller):
+    """Fills the bars around the panes, and keeps their clocks ticking."""
+
+    def __init__(
+        self,
+        screen: MainScreen,
+        mirrors: Mirrors,
+        view: View,
+        listing: Listing,
+        dialogs: DialogStack,
+        hints: KeyHints,
+        is_demo: bool,
+        changed: Callable[[], None],
+    ) -> None:
+        self._screen = screen
+        self._mirrors = mirrors
+        self._view = view
+        self._listing = listing
+        self._dialogs = dialogs
+        self._hints = hints
+        self._is_demo = is_demo
+        self._changed = changed
         self._bars = list(screen.query(Bar))
         self._timer: Timer | None = None
         self._period = 0
@@ -47,17 +69,16 @@ class Chrome(Feature):
         screen.composer_top.content = self._composer_top
         screen.composer_bottom.content = self._composer_bottom
         screen.footer.content = self._footer
-        screen.on_focus_change = window.refresh
-        screen.transcript.on_menu = lambda: run_command(window, COMMANDS["conversation.link"])
+        screen.on_focus_change = self._changed
 
     @property
     def _look(self) -> Look:
-        return self.window.app.look
+        return self._screen.look
 
     def refresh(self) -> None:
-        window, screen = self.window, self._screen
-        live = window.threads(only_live=True)
-        self._waiting = sum(bool(ref.thread.requests) for ref in live if ref.link.online)
+        screen = self._screen
+        live = self._mirrors.threads(only_live=True)
+        self._waiting = sum(bool(ref.thread.requests) for ref in live if ref.mirror.online)
         if screen.composer.placeholder != (hint := Content(self._placeholder())):
             screen.composer.placeholder = hint
         for bar in self._bars:
@@ -67,10 +88,10 @@ class Chrome(Feature):
         if period != self._period:
             if self._timer:
                 self._timer.stop()
-            self._period, self._timer = period, window.app.set_interval(period, window.refresh)
+            self._period, self._timer = period, screen.set_interval(period, self._changed)
 
     def _placeholder(self) -> str:
-        if (ref := self.window.current) is None:
+        if (ref := self._view.current) is None:
             return ""
         if ref.thread.is_draft:
             return f"Describe a task for {visible(ref.agent_label)}"
@@ -81,10 +102,10 @@ class Chrome(Feature):
         return "Send a message to resume" if ref.thread.status == "stopped" else "Reply"
 
     def _status(self) -> list[Segment]:
-        if (ref := self.window.current) is None:
+        if (ref := self._view.current) is None:
             return []
         look, thread, state = self._look, ref.thread, ref.state
-        if not ref.link.online:
+        if not ref.mirror.online:
             return [Segment("Offline", look.warning)]
         if thread.is_draft:
             return []
@@ -97,54 +118,56 @@ class Chrome(Feature):
         return [Segment(look.glyph(state), look.style_of(state)), Segment(f" {words}", colour)]
 
     def _title(self) -> Segment:
-        ref = self.window.current
+        ref = self._view.current
         return Segment(visible(ref.thread.title or "New task") if ref else "", self._look.strong)
 
     def _header(self, width: int) -> list[Strip]:
-        window, look, is_wide = self.window, self._look, self._screen.is_wide
-        link, blank = (
-            window.current.link if window.current else window.local,
-            Segment(" ", look.text),
-        )
+        look, is_wide = self._look, self._screen.is_wide
+        mirror = self._view.current.mirror if self._view.current else self._mirrors.local
+        blank = Segment(" ", look.text)
         left = [Segment("LinkCode", look.strong)]
         if not is_wide:
             left = [*status, blank, blank] if (status := self._status()) else []
             left.append(self._title())
-        host = f"{link.greeting.user}@{link.label}" if is_wide and link.greeting else link.label
-        offline = [found.label for found in window.links.values() if found.problem]
-        waiting = f"! {self._waiting} waiting ({window.keymap.label('request.next')})"
+        host = (
+            f"{mirror.greeting.user}@{mirror.label}"
+            if is_wide and mirror.greeting
+            else mirror.label
+        )
+        offline = [found.label for found in self._mirrors if found.problem]
+        waiting = f"! {self._waiting} waiting ({self._hints.label('request.next')})"
         right = [
-            Segment("Demo: scripted model" if window.app.launch.is_demo else "", look.warning),
+            Segment("Demo: scripted model" if self._is_demo else "", look.warning),
             Segment(f"{', '.join(offline)} offline" if offline else "", look.warning),
             Segment(waiting if self._waiting else "", look.urgent),
-            Segment("" if link.problem else host, look.muted),
+            Segment("" if mirror.problem else host, look.muted),
         ]
         pull = [] if is_wide else self._pull_request()
         return [spread([blank, *left], [*pull, *spaced(right, look), blank], width, blank)]
 
     def _pane_top(self, width: int) -> list[Strip]:
-        title = [self._title()] if self.window.current else []
+        title = [self._title()] if self._view.current else []
         pane, right = self._screen.transcript, [*self._pull_request(), *self._status()]
         return edge(pane, self._look, width, top=True, left=title, right=right)
 
     def _pull_request(self) -> list[Segment]:
-        pull = self.window.current.thread.pull_request if self.window.current else None
+        pull = self._view.current.thread.pull_request if self._view.current else None
         badge = pull_request_badge(pull, self._look, brief=not self._screen.is_wide)
         return [*badge, Segment("  ", self._look.text)] if badge else []
 
     def _pane_bottom(self, width: int) -> list[Strip]:
-        left, right = toolbar(self.window, width)
+        left, right = toolbar(self._view.current, self._hints, self._look, width)
         return edge(self._screen.transcript, self._look, width, top=False, left=left, right=right)
 
     def _composer_top(self, width: int) -> list[Strip]:
         left, right = [Segment("Message", self._look.text)], list[Segment]()
         if not self._screen.is_wide:
-            left, right = toolbar(self.window, width)
+            left, right = toolbar(self._view.current, self._hints, self._look, width)
         return edge(self._screen.composer, self._look, width, top=True, left=left, right=right)
 
     def _composer_bottom(self, width: int) -> list[Strip]:
         look, left, right = self._look, [], []
-        if ref := self.window.current:
+        if ref := self._view.current:
             labels = {setting: _label(ref, setting) for setting in get_args(Setting)}
             is_loose = ref.thread.in_force.policy == "bypass"
             policy = Segment(labels["policy"], look.bad if is_loose else look.text)
@@ -175,15 +198,13 @@ class Chrome(Feature):
         return spaced(parts, self._look)
 
     def _footer(self, width: int) -> list[Strip]:
-        if self.window.has_dialog:
+        if self._dialogs.is_open:
             return []
-        scope, look = scope_of(self.window), self._look
-        if self.window.listing.is_typing:
+        scope, look = self._screen.focused_pane, self._look
+        if self._listing.is_typing:
             return [Strip([Segment(" Type to filter  enter Done  esc Clear", look.muted)])]
         right = [
-            run
-            for id in _ALWAYS_IN_FOOTER
-            for run in key_hint(self.window, id, COMMANDS[id].footer)
+            run for id in _ALWAYS_IN_FOOTER for run in self._hints.of(id, COMMANDS[id].footer, look)
         ]
         offered = [
             found
@@ -193,10 +214,17 @@ class Chrome(Feature):
         ]
         left: list[Segment] = []
         for found in offered:
-            hint = key_hint(self.window, found.id, found.footer)
+            hint = self._footer_hint(found)
             if width_of([*left, *hint, *right]) < width:
                 left += hint
         return [spread(left, right, width, Segment(" ", self._look.text))]
+
+    def _footer_hint(self, command: Command) -> list[Segment]:
+        if command.id != "turn.escape":
+            return self._hints.of(command.id, command.footer, self._look)
+        if self._view.subtask:
+            return self._hints.of(command.id, "Back", self._look)
+        return self._hints.of(command.id, command.footer, self._look, presses=2)
 
 
 def _label(ref: ThreadRef, setting: Setting) -> str:

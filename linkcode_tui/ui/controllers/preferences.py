@@ -1,43 +1,60 @@
 """Applying this machine's settings to the window as they change."""
 
-import asyncio
+from collections.abc import Callable
 
+from linkcode_tui.client.mirror import Mirror, Mirrors
 from linkcode_tui.client.ssh import RemoteMachine
 from linkcode_tui.model.feed import Changes
 from linkcode_tui.model.settings import EnvironmentSettings
 from linkcode_tui.model.thread.summary import Thread
-from linkcode_tui.ui.keymap import Keymap
-from linkcode_tui.ui.mirror import Link
-from linkcode_tui.ui.theme import look_for
-from linkcode_tui.ui.window import Feature, Window
+from linkcode_tui.ui.controllers.base import Controller
+from linkcode_tui.ui.startup import Launch
+from linkcode_tui.ui.state.feedback import Feedback
+from linkcode_tui.ui.state.keymap import Keymap
+from linkcode_tui.ui.state.view import View
 
 
-class Preferences(Feature):
-    def __init__(self, window: Window) -> None:
-        super().__init__(window)
-        self._remotes: dict[str, tuple[EnvironmentSettings, asyncio.Task[None]]] = {}
+class Preferences(Controller):
+    """Applies the theme and the keys, and connects to the environments that are listed."""
 
-    def link_updated(self, link: Link, changes: Changes | None, before: dict[str, Thread]) -> None:
-        window = self.window
-        if link is window.local and changes and changes.overview:
-            settings = window.settings
-            colours = window.app.console.color_system
-            window.app.use_look(look_for(settings.theme, settings.ascii_glyphs, colours))
-            window.keymap = Keymap(settings.keys)
+    def __init__(
+        self,
+        launch: Launch,
+        mirrors: Mirrors,
+        view: View,
+        keymap: Keymap,
+        feedback: Feedback,
+        use_theme: Callable[[str, bool], None],
+    ) -> None:
+        self._launch = launch
+        self._mirrors = mirrors
+        self._view = view
+        self._keymap = keymap
+        self._feedback = feedback
+        self._use_theme = use_theme
+        self._remotes: dict[str, EnvironmentSettings] = {}
+
+    def mirror_updated(
+        self, mirror: Mirror, changes: Changes | None, before: dict[str, Thread]
+    ) -> None:
+        if mirror is self._mirrors.local and changes and changes.overview:
+            settings = self._mirrors.settings
+            self._use_theme(settings.theme, settings.ascii_glyphs)
+            self._keymap.override(settings.keys)
             self._connect(settings.environments)
 
     def _connect(self, wanted: dict[str, EnvironmentSettings]) -> None:
-        window = self.window
-        for name, (settings, task) in list(self._remotes.items()):
+        for name, settings in list(self._remotes.items()):
             if wanted.get(name) != settings:
-                task.cancel()
-                del self._remotes[name]
-                dropped = window.links.pop(name)
-                if window.current and window.current.link is dropped:
-                    directory = window.app.launch.directory
-                    window.start(window.new_draft(window.local, directory, None, keep_text=True))
+                self._disconnect(name)
         for name, settings in wanted.items():
             if name not in self._remotes:
-                machine = RemoteMachine(name, settings, window.app.launch.machine.paths)
-                link = window.links[name] = Link(name, machine, window.link_updated)
-                self._remotes[name] = settings, window.start(link.keep_up())
+                self._remotes[name] = settings
+                self._mirrors.add(name, RemoteMachine(name, settings, self._launch.machine.paths))
+
+    def _disconnect(self, name: str) -> None:
+        del self._remotes[name]
+        self._mirrors.remove(name)
+        if self._view.current and self._view.current.mirror.name == name:
+            local, directory = self._mirrors.local, self._launch.directory
+            self._feedback.start(self._view.open_new_task(local, directory, None, keep_text=True))

@@ -1,56 +1,57 @@
-"""Keeping the sidebar in step with the environments, and acting on its mouse."""
+"""Keeping the sidebar in step with the environments."""
 
 from textual.content import Content
 
+from linkcode_tui.client.mirror import Mirror, Mirrors, ThreadRef
 from linkcode_tui.model.feed import Changes
 from linkcode_tui.model.text import visible
 from linkcode_tui.model.thread.summary import Thread
-from linkcode_tui.ui.commands.organising import move_pin
-from linkcode_tui.ui.keymap import COMMANDS
-from linkcode_tui.ui.mirror import Link, ThreadRef
-from linkcode_tui.ui.routing import run_command
-from linkcode_tui.ui.window import Feature, Window
+from linkcode_tui.ui.controllers.base import Controller
+from linkcode_tui.ui.state.keymap import Keymap
+from linkcode_tui.ui.state.listing import Listing, shelf_of
+from linkcode_tui.ui.state.view import View
+from linkcode_tui.ui.widgets.main_screen import Panes
 
 
-class ThreadList(Feature):
-    def __init__(self, window: Window) -> None:
-        super().__init__(window)
-        sidebar = self._sidebar = window.screen.sidebar
-        sidebar.on_choose = lambda: run_command(window, COMMANDS["threads.open"])
-        sidebar.on_menu = self._open_menu
-        sidebar.on_drop = self._drop
+class ThreadList(Controller):
+    """Lists the threads again when their places change, and keeps the cursor and title right."""
+
+    def __init__(
+        self, panes: Panes, mirrors: Mirrors, view: View, listing: Listing, keymap: Keymap
+    ) -> None:
+        self._panes = panes
+        self._mirrors = mirrors
+        self._view = view
+        self._listing = listing
+        self._keymap = keymap
+        self._sidebar = panes.sidebar
         self._left: ThreadRef | None = None
         self._heading = ""
 
-    def _open_menu(self) -> None:
-        self.window.screen.focus_sidebar()
-        run_command(self.window, COMMANDS["thread.menu"])
-
-    def _drop(self, dragged: ThreadRef, target: ThreadRef) -> None:
-        if target.thread.pin_rank is not None:
-            self.window.start(move_pin(self.window, dragged, target))
-
-    def link_updated(self, link: Link, changes: Changes | None, before: dict[str, Thread]) -> None:
-        if changes and self.window.listing.is_affected_by(changes, before):
-            self.window.list_threads()
+    def mirror_updated(
+        self, mirror: Mirror, changes: Changes | None, before: dict[str, Thread]
+    ) -> None:
+        if changes and self._listing.is_affected_by(changes, before):
+            self._listing.relist()
 
     def thread_opened(self, ref: ThreadRef) -> None:
         left, self._left = self._left, ref
-        if ref.thread.settled or (left and left.thread.settled):
-            self.window.list_threads()
+        if shelf_of(ref.thread) or (left and shelf_of(left.thread)):
+            self._listing.relist()
 
     def refresh(self) -> None:
-        window, sidebar, listing = self.window, self._sidebar, self.window.listing
-        sidebar.new_key = window.keymap.label("thread.new")
-        sidebar.show_machines = len(window.links) > 1
-        if window.screen.focused is not sidebar:
+        sidebar, listing = self._sidebar, self._listing
+        sidebar.new_key = self._keymap.label("thread.new")
+        sidebar.show_machines = len(self._mirrors) > 1
+        if self._panes.focused_pane != "threads":
             if listing.filter or listing.is_typing:
                 listing.filter, listing.is_typing = "", False
-                window.list_threads()
-            sidebar.highlight(window.current)
+                self._listing.relist()
+            sidebar.highlight(self._view.current)
         heading = "Threads"
         if listing.filter or listing.is_typing:
-            heading = f"Filter: {visible(listing.filter)[-16:]}{'▏' * listing.is_typing}"
+            heading = f"Filter: {visible(listing.filter)[-16:]}"
+            heading += "▏" if listing.is_typing else ""
         if heading != self._heading:
             self._heading, sidebar.border_title = heading, Content(heading)
         sidebar.redraw()

@@ -1,16 +1,22 @@
 """Feeding the open thread's conversation to the pane, and noting what has been read."""
 
+from collections.abc import Callable
+
 from rich.segment import Segment
 from textual.strip import Strip
 
+from linkcode_tui.client.mirror import Mirror, ThreadRef
 from linkcode_tui.model.conversation.tasks import conversation_id
 from linkcode_tui.model.feed import Changes
 from linkcode_tui.model.text import visible
 from linkcode_tui.model.thread.summary import Thread
-from linkcode_tui.ui.lines import hang, wrap
-from linkcode_tui.ui.mirror import Link, ThreadRef
-from linkcode_tui.ui.widgets.transcript.document import PAGE_ITEMS, Document, Reading
-from linkcode_tui.ui.window import Feature, Window
+from linkcode_tui.ui.controllers.base import Controller
+from linkcode_tui.ui.state.feedback import Feedback
+from linkcode_tui.ui.state.keymap import Keymap
+from linkcode_tui.ui.state.view import View
+from linkcode_tui.ui.widgets.lines import hang, wrap
+from linkcode_tui.ui.widgets.main_screen import Panes
+from linkcode_tui.ui.widgets.transcript.document import PAGE_ITEMS, Bookmark, Document
 
 WELCOME_WIDTH = 64
 _FIRST_STEPS = {
@@ -26,76 +32,89 @@ _FIRST_STEPS = {
 }
 
 
-class Reader(Feature):
-    def __init__(self, window: Window) -> None:
-        super().__init__(window)
-        self._view = window.screen.transcript
-        self._view.welcome = self._welcome
-        self._readings: dict[str, Reading] = {}
-        self._watched: Link | None = None
+class TranscriptController(Controller):
+    """Has the host follow the open thread, fetches pages, and marks what was seen as read."""
+
+    def __init__(
+        self,
+        panes: Panes,
+        view: View,
+        keymap: Keymap,
+        feedback: Feedback,
+        has_focus: Callable[[], bool],
+    ) -> None:
+        self._panes = panes
+        self._view = view
+        self._keymap = keymap
+        self._feedback = feedback
+        self._has_focus = has_focus
+        self._transcript = self._panes.transcript
+        self._transcript.welcome = self._welcome
+        self._bookmarks: dict[str, Bookmark] = {}
+        self._watched: Mirror | None = None
         self._marking = False
 
     @property
-    def _task_id(self) -> str | None:
-        return self.window.task.id if self.window.task else None
+    def _subtask_id(self) -> str | None:
+        return self._view.subtask.id if self._view.subtask else None
 
     def thread_opened(self, ref: ThreadRef) -> None:
-        task_id = self._task_id
+        task_id = self._subtask_id
 
         async def fetch(start: int) -> None:
             document.add_page(
                 start, await ref.environment.items(ref.id, start, start + PAGE_ITEMS, task_id)
             )
-            self._view.redraw()
+            self._transcript.redraw()
 
         def start_fetch(start: int) -> None:
-            self.window.start(fetch(start), quietly=True)
+            self._feedback.start(fetch(start), quietly=True)
 
-        reading = self._readings.setdefault(conversation_id(ref.id, task_id), Reading())
-        document = Document(reading, 0 if task_id else ref.thread.read_items, start_fetch)
-        self._view.show(document)
-        if self._watched not in (None, ref.link):
-            self.window.start(self._watch(self._watched, None), quietly=True)
-        self._watched = ref.link
-        self.window.start(self._watch(ref.link, ref.id), quietly=True)
+        bookmark = self._bookmarks.setdefault(conversation_id(ref.id, task_id), Bookmark())
+        document = Document(bookmark, 0 if task_id else ref.thread.read_items, start_fetch)
+        self._transcript.show(document)
+        if self._watched not in (None, ref.mirror):
+            self._feedback.start(self._watch(self._watched, None), quietly=True)
+        self._watched = ref.mirror
+        self._feedback.start(self._watch(ref.mirror, ref.id), quietly=True)
 
-    async def _watch(self, link: Link | None, thread_id: str | None) -> None:
-        if link:
-            await link.environment.watch(thread_id, self._task_id)
-        if link and thread_id:
-            self.window.screen.composer.offer_prompts(await link.environment.recent_prompts())
+    async def _watch(self, mirror: Mirror | None, thread_id: str | None) -> None:
+        if mirror:
+            await mirror.environment.watch(thread_id, self._subtask_id)
+        if mirror and thread_id:
+            self._panes.composer.offer_prompts(await mirror.environment.recent_prompts())
 
-    def link_updated(self, link: Link, changes: Changes | None, before: dict[str, Thread]) -> None:
-        ref, document = self.window.current, self._view.document
-        if changes is None or ref is None or document is None or ref.link is not link:
+    def mirror_updated(
+        self, mirror: Mirror, changes: Changes | None, before: dict[str, Thread]
+    ) -> None:
+        ref, document = self._view.current, self._transcript.document
+        if changes is None or ref is None or document is None or ref.mirror is not mirror:
             return
         if changes.sequence == 0:
-            self.window.start(self._watch(link, ref.id), quietly=True)
-        if (news := changes.conversation) and (news.thread_id, news.task_id) == (
-            ref.id,
-            self._task_id,
-        ):
+            self._feedback.start(self._watch(mirror, ref.id), quietly=True)
+        news = changes.conversation
+        if news and news.thread_id == ref.id and news.task_id == self._subtask_id:
             document.apply(news)
             document.settled_items = 0 if news.task_id else ref.thread.turn_first_item
             self.refresh()
 
     def refresh(self) -> None:
-        ref, document = self.window.current, self._view.document
+        ref, document = self._view.current, self._transcript.document
         if ref and document:
             document.asking = frozenset(request.call_id for request in ref.thread.requests)
-            document.expand_key = self.window.keymap.label("conversation.expand_all")
-            self._view.redraw()
+            document.expand_key = self._keymap.label("conversation.expand_all")
+            self._transcript.redraw()
             self._mark_read(ref, document)
 
     def _mark_read(self, ref: ThreadRef, document: Document) -> None:
         thread = ref.thread
         # The item that is still arriving has not been read to its end.
-        seen = document.count - thread.in_turn
+        seen = document.count - 1 if thread.in_turn else document.count
         is_news = seen > thread.read_items or (thread.unread and seen > 0 and not thread.in_turn)
-        is_watching = self._view.following and self.window.app.app_focus and ref.link.online
-        if is_news and is_watching and not self._marking and not self._task_id:
+        is_watching = self._transcript.following and self._has_focus() and ref.mirror.online
+        if is_news and is_watching and not self._marking and not self._subtask_id:
             self._marking = True
-            self.window.start(self._send_mark(ref, seen), quietly=True)
+            self._feedback.start(self._send_mark(ref, seen), quietly=True)
 
     async def _send_mark(self, ref: ThreadRef, seen: int) -> None:
         try:
@@ -104,12 +123,12 @@ class Reader(Feature):
             self._marking = False
 
     def _welcome(self, width: int, height: int) -> list[Strip]:
-        window, look, ref = self.window, self.window.app.look, self.window.current
+        look, ref = self._transcript.look, self._view.current
         if ref is None or not ref.thread.is_draft:
             return []
         room = min(WELCOME_WIDTH, width - 2)
-        place = ref.link.short(ref.thread.workspace)
-        place = f"{ref.link.name}:{place}" if ref.link.name else place
+        place = ref.mirror.short(ref.thread.workspace)
+        place = f"{ref.mirror.name}:{place}" if ref.mirror.name else place
         kind = "a new worktree of " if ref.thread.wants_worktree else ""
         kind = kind or ("this worktree of " if ref.thread.worktree else "")
         heading = [
@@ -119,9 +138,9 @@ class Reader(Feature):
         ]
         rows = [*wrap(heading, room), []]
         for command_id, words in _FIRST_STEPS.items():
-            key = Segment(f"{window.keymap.label(command_id):7}", look.accent)
+            key = Segment(f"{self._keymap.label(command_id):7}", look.accent)
             rows += hang(wrap([Segment(words, look.muted)], room - 7), [key])
-        if window.screen.sidebar.count == 1 and ref.agent and ref.agent.can_sign_in:
+        if self._panes.sidebar.count == 1 and ref.agent and ref.agent.can_sign_in:
             note = (
                 f"{ref.agent_label} uses your existing login. If you have none, choose Sign in,"
                 " or paste an API key in Settings → Agents."

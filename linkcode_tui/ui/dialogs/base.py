@@ -1,19 +1,19 @@
 """What all dialogs share."""
 
 import asyncio
-from collections.abc import Iterable
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, Protocol, TypeVar
 
-from textual import events
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from linkcode_tui.model.text import one_line
-from linkcode_tui.ui.keyboard import Input
-from linkcode_tui.ui.window import Window
+from linkcode_tui.ui.keyboard import Keyboard
+from linkcode_tui.ui.state.feedback import Feedback
+from linkcode_tui.ui.terminal.keys import Input
 
 T = TypeVar("T")
 
@@ -21,17 +21,70 @@ BORDER_ROWS = 2
 CANCEL_KEYS = ("escape", "ctrl+c")
 
 
-def key_of(event: Input) -> str:
-    return event.key if isinstance(event, events.Key) else ""
+class Behind(Protocol):
+    """The main screen, for a dialog that gives back the keys that were not meant for it."""
+
+    @property
+    def text(self) -> str:
+        """What is in the composer."""
+
+    def focus_composer(self) -> None: ...
+
+    def type(self, text: str) -> None: ...
+
+    async def press(self, event: Input) -> None: ...
+
+
+class DialogStack:
+    """The open dialogs of a window, and all that a dialog needs of that window."""
+
+    behind: Behind
+
+    def __init__(
+        self, app: App[Any], keyboard: Keyboard, feedback: Feedback, changed: Callable[[], None]
+    ) -> None:
+        self.start = feedback.start
+        self._app = app
+        self._keyboard = keyboard
+        self._changed = changed
+
+    @property
+    def is_open(self) -> bool:
+        return len(self._app.screen_stack) > 1
+
+    @property
+    def top(self) -> "Dialog[Any] | None":
+        return screen if isinstance(screen := self._app.screen, Dialog) else None
+
+    async def push(self, dialog: "Dialog[Any]", waiter: asyncio.Task[Any]) -> None:
+        """Keys wait until the dialog is there to take them."""
+        self._keyboard.hold_for(waiter)
+        await self._app.push_screen(dialog)
+        self._keyboard.release(waiter)
+        self._changed()
+
+    def pop(self, waiter: asyncio.Task[Any] | None) -> None:
+        """Keys wait for the job that showed the dialog, since it may be about to open another."""
+        if waiter:
+            self._keyboard.hold_for(waiter)
+        self._app.pop_screen()
+        self._app.call_later(self._changed)
+
+    def follow(self) -> None:
+        for screen in self._app.screen_stack:
+            if isinstance(screen, Dialog):
+                screen.follow()
 
 
 class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
+    """A framed screen over the main one. `show` gives what it was closed with."""
+
     PINS_CELLS = False
     """Set where the user approves what is shown: see `Frames.pins_cells`."""
 
-    def __init__(self, window: Window, title: str, hints: str) -> None:
+    def __init__(self, stack: DialogStack, title: str, hints: str) -> None:
         super().__init__()
-        self.window = window
+        self.stack = stack
         self.frame = Vertical(id="frame")
         self.frame.border_subtitle = Content(hints)
         self.set_heading(title)
@@ -47,6 +100,13 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
 
     def fit(self, width: int, height: int) -> None:
         """Size the body for this much room inside the frame."""
+
+    def follow(self) -> None:
+        """Something changed in the window, which may include what this dialog is about."""
+
+    @property
+    def is_on_top(self) -> bool:
+        return self.stack.top is self
 
     def set_heading(self, title: str) -> None:
         self.frame.border_title = Content(one_line(title))
@@ -67,19 +127,12 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         self.fit(min(width, own_width) - BORDER_ROWS, height - BORDER_ROWS)
 
     async def show(self) -> T | None:
-        keyboard, self._waiter = self.window.app.keyboard, asyncio.current_task()
+        self._waiter = asyncio.current_task()
         assert self._waiter
-        keyboard.hold_for(self._waiter)
-        await self.window.app.push_screen(self)
-        keyboard.release(self._waiter)
-        self.window.refresh()
+        await self.stack.push(self, self._waiter)
         return await self._outcome
 
     def close(self, outcome: T | None) -> None:
-        if self._outcome.done() or self.window.app.screen is not self:
-            return
-        self._outcome.set_result(outcome)
-        if self._waiter:  # which may be about to open the next dialog
-            self.window.app.keyboard.hold_for(self._waiter)
-        self.window.app.pop_screen()
-        self.window.app.call_later(self.window.refresh)
+        if self.is_on_top and not self._outcome.done():
+            self._outcome.set_result(outcome)
+            self.stack.pop(self._waiter)

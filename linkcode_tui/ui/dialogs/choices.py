@@ -10,14 +10,12 @@ from textual.widget import Widget
 
 from linkcode_tui.model.text import visible
 from linkcode_tui.ui.clicks import ClickJudge
-from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
+from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, DialogStack
 from linkcode_tui.ui.dialogs.pager import PAGING_KEYS, Pager
-from linkcode_tui.ui.keyboard import Input, text_of
-from linkcode_tui.ui.lines import Runs, hang, wrap
-from linkcode_tui.ui.routing import route_to_main_screen
+from linkcode_tui.ui.terminal.keys import Input, key_of, text_of
+from linkcode_tui.ui.widgets.lines import Runs, hang, wrap
 from linkcode_tui.ui.widgets.painted import RowList
 from linkcode_tui.ui.widgets.transcript.blocks import Block
-from linkcode_tui.ui.window import Window
 
 QUIET_SECONDS = 0.5
 # The cursor's mark before a choice, and the gap and margin after it.
@@ -26,6 +24,8 @@ _OWN_KEYS = ("enter", "up", "down", "left", "right", *PAGING_KEYS)
 
 
 class _Choices(RowList):
+    """The numbered rows. They are dimmed, and take no answer, while not `armed`."""
+
     def __init__(self, labels: Sequence[str], multiple: bool, click: Callable[[int], None]) -> None:
         super().__init__()
         self.cursor = None
@@ -64,14 +64,14 @@ class ChoiceDialog(Dialog[list[int]], ClickJudge):
 
     def __init__(
         self,
-        window: Window,
+        stack: DialogStack,
         title: str,
         blocks: Sequence[Block],
         labels: Sequence[str],
         *,
         multiple: bool = False,
     ) -> None:
-        super().__init__(window, title, f"digits Tick  {self.HINTS}" if multiple else self.HINTS)
+        super().__init__(stack, title, f"digits Tick  {self.HINTS}" if multiple else self.HINTS)
         self._pager = Pager(blocks)
         self.choices = _Choices(labels, multiple, self._clicked)
 
@@ -159,7 +159,7 @@ class GuardedDialog(ChoiceDialog):
         return False
 
     async def press(self, event: Input) -> None:
-        key, composer = key_of(event), self.window.screen.composer
+        key, behind = key_of(event), self.stack.behind
         is_digit = self.position_for(event) is not None
         # By when the key arrived, since it may have waited in the queue.
         is_armed = event.time >= self._armed_at
@@ -170,19 +170,19 @@ class GuardedDialog(ChoiceDialog):
         if key in CANCEL_KEYS:
             self.close(None)
             return
-        self.window.screen.focus_composer()
+        behind.focus_composer()
         if key in _OWN_KEYS:
             self._wait_for_quiet()
-            before = composer.text
-            await route_to_main_screen(self.window, event)
-            if composer.text != before:
+            before = behind.text
+            await behind.press(event)
+            if behind.text != before:
                 self.close(None)
             return
         self.close(None)
         if self._digits and text_of(event):
-            composer.type(self._digits)
-        await route_to_main_screen(self.window, event)
+            behind.type(self._digits)
+        await behind.press(event)
 
 
-async def confirm(window: Window, title: str, blocks: Sequence[Block], action: str) -> bool:
-    return await ChoiceDialog(window, title, blocks, [action, "Cancel"]).show() == [0]
+async def confirm(stack: DialogStack, title: str, blocks: Sequence[Block], action: str) -> bool:
+    return await ChoiceDialog(stack, title, blocks, [action, "Cancel"]).show() == [0]

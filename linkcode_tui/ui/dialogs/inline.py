@@ -5,10 +5,9 @@ from typing import TypeVar
 
 from textual.widget import Widget
 
-from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, key_of
+from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, DialogStack
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
-from linkcode_tui.ui.keyboard import Input, text_of
-from linkcode_tui.ui.window import Window
+from linkcode_tui.ui.terminal.keys import Input, key_of, text_of
 
 T = TypeVar("T")
 
@@ -16,12 +15,14 @@ TALLEST = 16
 
 
 class InlinePicker(Picker[T]):
+    """A picker beside the composer, for the word that follows its `SIGIL`."""
+
     HINTS = "enter Choose  esc Keep as typed"
     SIGIL = ""
     ENDING_KEYS: tuple[str, ...] = ("space",)
 
-    def __init__(self, window: Window, title: str, entries: Sequence[Entry[T]] = ()) -> None:
-        super().__init__(window, title, entries)
+    def __init__(self, stack: DialogStack, title: str, entries: Sequence[Entry[T]] = ()) -> None:
+        super().__init__(stack, title, entries)
         self.add_class("-inline")
 
     def body(self) -> Iterable[Widget]:
@@ -33,7 +34,7 @@ class InlinePicker(Picker[T]):
         super().fit(width, min(height - 2, TALLEST))
 
     def keep_typed(self, more: str = "") -> None:
-        self.window.screen.composer.type(f"{self.SIGIL}{self.field.value}{more}")
+        self.stack.behind.type(f"{self.SIGIL}{self.field.value}{more}")
 
     async def press(self, event: Input) -> None:
         key = key_of(event)

@@ -39,7 +39,7 @@ class LivePicker(Picker[T]):
         self._own, lookups = matching(self.all_entries, query), self.look_up(query)
         if len(lookups) != len(self._found):  # otherwise they stay until replaced, not to flicker
             self._found = [()] * len(lookups)
-        self._pending = [self.window.start(self._take(*each)) for each in enumerate(lookups)]
+        self._pending = [self.stack.start(self._take(*each)) for each in enumerate(lookups)]
         for task, lookup in zip(self._pending, lookups, strict=True):
             task.add_done_callback(lambda _, lookup=lookup: lookup.close())  # type: ignore[misc]
         self._show(0)
@@ -70,4 +70,4 @@ class LivePicker(Picker[T]):
         if (self.rows.cursor or 0) < len(self._own):
             super().choose()
         else:
-            self.window.app.keyboard.hold_for(self.window.start(choose_when_listed()))
+            self.stack.start(choose_when_listed(), holds_keys=True)

@@ -8,11 +8,10 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from linkcode_tui.model.text import plural
-from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
-from linkcode_tui.ui.keyboard import Input
+from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, DialogStack
+from linkcode_tui.ui.terminal.keys import Input, key_of
 from linkcode_tui.ui.widgets.painted import Painted
 from linkcode_tui.ui.widgets.transcript.blocks import Block, DiffLines
-from linkcode_tui.ui.window import Window
 
 # All of it is laid out to count the hidden lines, so a long diff is coloured only this far.
 COLOURED_BLOCKS = 10
@@ -66,9 +65,9 @@ class Pager(Painted):
         self.scroll_lines((steps | {"up": -1, "down": 1, "space": page}).get(key, 0))
 
 
-class Reading(Dialog[None]):
-    def __init__(self, window: Window, title: str, blocks: Sequence[Block]) -> None:
-        super().__init__(window, title, "esc Close")
+class TextDialog(Dialog[None]):
+    def __init__(self, stack: DialogStack, title: str, blocks: Sequence[Block]) -> None:
+        super().__init__(stack, title, "esc Close")
         self._pager = Pager(blocks)
 
     def body(self) -> Iterable[Widget]:

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Awaitable, Callable
 
-from linkcode_tui.ui.dialogs.base import key_of
+from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
-from linkcode_tui.ui.keyboard import Input
-from linkcode_tui.ui.window import Window
+from linkcode_tui.ui.terminal.keys import Input, key_of
 
 
 class PathPrompt(Picker[str]):
@@ -14,12 +13,12 @@ class PathPrompt(Picker[str]):
 
     def __init__(
         self,
-        window: Window,
+        stack: DialogStack,
         title: str,
         start: str,
         complete: Callable[[str], Awaitable[list[str]]],
     ) -> None:
-        super().__init__(window, title, ())
+        super().__init__(stack, title, ())
         self.field.placeholder = "Path"
         self._start = start
         self._complete = complete
@@ -36,7 +35,7 @@ class PathPrompt(Picker[str]):
         # Typing an absolute path over the suggested one starts afresh, as in Emacs.
         if (restart := max(query.rfind("//"), query.rfind("/~"))) >= 0:
             self.set_text(query := query[restart + 1 :])
-        self.window.start(self._list(query), quietly=True)
+        self.stack.start(self._list(query), quietly=True)
 
     async def _list(self, query: str) -> None:
         paths = await self._complete(query)
@@ -54,7 +53,7 @@ class PathPrompt(Picker[str]):
         elif self.highlighted:
             self._go_to(self.highlighted.value)
         else:
-            self.window.app.keyboard.hold_for(self.window.start(self._complete_typed()))
+            self.stack.start(self._complete_typed(), holds_keys=True)
 
     async def _complete_typed(self) -> None:
         typed = self.field.value

@@ -7,13 +7,12 @@ from textual.widget import Widget
 from linkcode_tui.model.approvals.rules import check_pattern
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import exact
-from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, key_of
+from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, DialogStack
 from linkcode_tui.ui.dialogs.pager import Pager
 from linkcode_tui.ui.dialogs.picker import LineDialog
-from linkcode_tui.ui.keyboard import Input
+from linkcode_tui.ui.terminal.keys import Input, key_of
 from linkcode_tui.ui.widgets.transcript.blocks import Plain
 from linkcode_tui.ui.widgets.transcript.items import command_blocks
-from linkcode_tui.ui.window import Window
 
 _HELP = Plain("Keep the first words, and end with * to allow any arguments after them.", "muted")
 
@@ -23,8 +22,8 @@ class PatternPrompt(LineDialog[str]):
 
     PINS_CELLS = True
 
-    def __init__(self, window: Window, command: str, pattern: str) -> None:
-        super().__init__(window, "Always allow for this thread", "enter Save and allow  esc Back")
+    def __init__(self, stack: DialogStack, command: str, pattern: str) -> None:
+        super().__init__(stack, "Always allow for this thread", "enter Save and allow  esc Back")
         self._command = command
         self._pattern = pattern
         self._shown = Pager(command_blocks(exact(command)))

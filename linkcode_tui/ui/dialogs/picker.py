@@ -15,13 +15,12 @@ from textual.widgets import Input as Field
 
 from linkcode_tui.model.text import as_typed, one_line, visible
 from linkcode_tui.ui.clicks import ClickJudge
-from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
+from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, DialogStack
 from linkcode_tui.ui.dialogs.pager import Pager
-from linkcode_tui.ui.keyboard import Input, run_editing_key, text_of
-from linkcode_tui.ui.lines import Runs
+from linkcode_tui.ui.terminal.keys import Input, key_of, run_editing_key, text_of
+from linkcode_tui.ui.widgets.lines import Runs
 from linkcode_tui.ui.widgets.painted import RowList
 from linkcode_tui.ui.widgets.transcript.items import verbatim
-from linkcode_tui.ui.window import Window
 
 T = TypeVar("T")
 
@@ -66,8 +65,8 @@ def matching(entries: Sequence[Entry[T]], query: str) -> list[Entry[T]]:
 class LineDialog(Dialog[T]):
     """A dialog with one line to type in."""
 
-    def __init__(self, window: Window, title: str, hints: str, placeholder: str = "") -> None:
-        super().__init__(window, title, hints)
+    def __init__(self, stack: DialogStack, title: str, hints: str, placeholder: str = "") -> None:
+        super().__init__(stack, title, hints)
         self.field = Field(placeholder=placeholder, select_on_focus=False)
         self.field.cursor_blink = False
 
@@ -85,9 +84,15 @@ class LineDialog(Dialog[T]):
 
 class TextPrompt(LineDialog[str]):
     def __init__(
-        self, window: Window, title: str, value: str = "", *, note: str = "", secret: bool = False
+        self,
+        stack: DialogStack,
+        title: str,
+        value: str = "",
+        *,
+        note: str = "",
+        secret: bool = False,
     ) -> None:
-        super().__init__(window, title, "enter Confirm  esc Cancel")
+        super().__init__(stack, title, "enter Confirm  esc Cancel")
         self.field.password = secret
         self._value = as_typed(value)
         self._note = Pager(verbatim(note, "muted", 1, at_words=True))
@@ -153,9 +158,9 @@ class Picker(LineDialog[T], ClickJudge):
     HINTS = "enter Choose  esc Back"
 
     def __init__(
-        self, window: Window, title: str, entries: Sequence[Entry[T]], start: T | None = None
+        self, stack: DialogStack, title: str, entries: Sequence[Entry[T]], start: T | None = None
     ) -> None:
-        super().__init__(window, title, self.HINTS, "Type to filter")
+        super().__init__(stack, title, self.HINTS, "Type to filter")
         self.add_class("-picker")
         self.all_entries = entries
         self.rows = _Entries(self.choose)

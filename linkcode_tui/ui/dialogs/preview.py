@@ -7,12 +7,11 @@ from typing import TypeVar
 from textual.widget import Widget
 
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.ui.dialogs.base import key_of
+from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.pager import Pager
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
-from linkcode_tui.ui.keyboard import Input
+from linkcode_tui.ui.terminal.keys import Input, key_of
 from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
-from linkcode_tui.ui.window import Window
 
 T = TypeVar("T")
 
@@ -25,12 +24,12 @@ class PreviewPicker(Picker[T]):
 
     def __init__(
         self,
-        window: Window,
+        stack: DialogStack,
         title: str,
         entries: Sequence[Entry[T]],
         preview: Callable[[T], Awaitable[Sequence[Block]]],
     ) -> None:
-        super().__init__(window, title, entries)
+        super().__init__(stack, title, entries)
         self.add_class("-roomy")
         self._preview = preview
         self._pager = Pager(())
@@ -48,7 +47,7 @@ class PreviewPicker(Picker[T]):
         if (value := entry.value if entry and not entry.unavailable else None) != self._previewed:
             self._previewed = value
             self._stop_loading()
-            self._loading = self.window.start(self._load(value))
+            self._loading = self.stack.start(self._load(value))
 
     def on_unmount(self) -> None:
         self._stop_loading()
@@ -71,5 +70,5 @@ class PreviewPicker(Picker[T]):
             self._pager.page(key_of(event))
             return
         await super().press(event)
-        if self.window.app.screen is self:
+        if self.is_on_top:
             self.refit()

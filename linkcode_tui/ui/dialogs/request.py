@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from weakref import WeakSet
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.model.approvals.requests import Answer, Question, Request
 from linkcode_tui.model.text import exact, exact_path, one_line, shorten
+from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.choices import GuardedDialog
 from linkcode_tui.ui.dialogs.pattern import PatternPrompt
 from linkcode_tui.ui.dialogs.picker import TextPrompt
-from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
 from linkcode_tui.ui.widgets.transcript.items import (
     MarkdownBlocks,
@@ -17,7 +17,6 @@ from linkcode_tui.ui.widgets.transcript.items import (
     diff_blocks,
     verbatim,
 )
-from linkcode_tui.ui.window import Window
 
 OWN_ANSWER = "Something else…"
 # An agent may quote all of a long command in its reason.
@@ -25,13 +24,13 @@ LONGEST_REASON = 600
 
 _LINE_END = re.compile("\r$", re.MULTILINE)
 
-_answering: WeakSet[Window] = WeakSet()
-
 
 class RequestDialog(GuardedDialog):
+    """The prompt for one request, or for one of its questions."""
+
     def __init__(
         self,
-        window: Window,
+        stack: DialogStack,
         ref: ThreadRef,
         request: Request,
         title: str,
@@ -40,16 +39,16 @@ class RequestDialog(GuardedDialog):
         *,
         multiple: bool = False,
     ) -> None:
-        super().__init__(window, title, blocks, labels, multiple=multiple)
+        super().__init__(stack, title, blocks, labels, multiple=multiple)
         self._ref = ref
         self._request = request
         self._question = title
 
-    def follow_thread(self) -> None:
+    def follow(self) -> None:
         """Keep the count right, and close if it was answered elsewhere or has expired."""
         thread = self._ref.thread
         pending = [request.id for request in thread.requests]
-        if self._request.id not in pending or not self._ref.link.online:
+        if self._request.id not in pending or not self._ref.mirror.online:
             self.close(None)
             return
         heading = f"! {exact_path(self._question)} · {one_line(thread.title, 32)}"
@@ -75,70 +74,50 @@ def request_blocks(ref: ThreadRef, request: Request) -> list[Block]:
             *verbatim(f"{exact_path(diff.path)}  +{diff.added} -{diff.removed}", "strong"),
             *diff_blocks(diff.but(hunks=exact(_LINE_END.sub("", diff.hunks)))),
         ]
-    machine = f" on {ref.link.name}" if ref.link.name else ""
-    place = exact_path(ref.link.short(ref.thread.directory))
+    machine = f" on {ref.mirror.name}" if ref.mirror.name else ""
+    place = exact_path(ref.mirror.short(ref.thread.directory))
     blocks.append(Plain(f"in {place}{machine}", "muted"))
     reason = exact(shorten(request.reason, LONGEST_REASON))
     return [*blocks, *verbatim(reason, "warning", at_words=True)]
 
 
 async def _reply(
-    window: Window, ref: ThreadRef, request: Request, title: str, question: Question
+    stack: DialogStack, ref: ThreadRef, request: Request, title: str, question: Question
 ) -> str | None:
     blocks = [*_asker(request), *verbatim(question.text, "strong", at_words=True)]
     for option in question.options:
         if option.description not in ("", option.label):
             blocks.append(Plain(f"{option.label}: {option.description}", "muted", "• "))
     labels = [*(option.label for option in question.options), OWN_ANSWER]
-    dialog = RequestDialog(window, ref, request, title, blocks, labels, multiple=question.multiple)
+    dialog = RequestDialog(stack, ref, request, title, blocks, labels, multiple=question.multiple)
     if (chosen := await dialog.show()) is None:
         return None
     replies = [labels[position] for position in chosen]
     if chosen[-1] == len(labels) - 1:
-        if not (typed := await TextPrompt(window, "Your answer", note=question.text).show()):
+        if not (typed := await TextPrompt(stack, "Your answer", note=question.text).show()):
             return None
         replies[-1] = typed
     return ", ".join(replies)
 
 
-async def _ask(window: Window, ref: ThreadRef, request: Request) -> Answer | None:
+async def ask(stack: DialogStack, ref: ThreadRef, request: Request) -> Answer | None:
     if questions := request.questions:
         replies = []
         for number, question in enumerate(questions, 1):
             title = f"Question {number} of {len(questions)}" if len(questions) > 1 else "Question"
-            if (reply := await _reply(window, ref, request, title, question)) is None:
+            if (reply := await _reply(stack, ref, request, title, question)) is None:
                 return None
             replies.append(reply)
         return Answer(decision="allow", replies=tuple(replies))
     choices = [*request.choices, *request.rule_choices]
     labels, blocks = [exact_path(choice.label) for choice in choices], request_blocks(ref, request)
-    while chosen := await RequestDialog(window, ref, request, request.title, blocks, labels).show():
+    while chosen := await RequestDialog(stack, ref, request, request.title, blocks, labels).show():
         choice = choices[chosen[0]]
         if choice.takes_message:
-            message = await TextPrompt(window, "Tell the agent why").show()
+            message = await TextPrompt(stack, "Tell the agent why").show()
             return None if message is None else Answer(decision=choice.decision, message=message)
         if not choice.edits_pattern:
             return Answer(decision=choice.decision, pattern=choice.pattern)
-        if pattern := await PatternPrompt(window, request.command, choice.pattern or "").show():
+        if pattern := await PatternPrompt(stack, request.command, choice.pattern or "").show():
             return Answer(decision=choice.decision, pattern=pattern)
     return None
-
-
-async def answer_requests(window: Window, ref: ThreadRef, *, unasked: bool = False) -> None:
-    """Go through the thread's requests until none is left or the user puts one off."""
-    is_busy = window.has_dialog or window.screen.composer.text
-    if window in _answering or (unasked and is_busy) or window.current is not ref:
-        return
-    _answering.add(window)
-    try:
-        while window.current is ref and ref.link.online and ref.thread.requests:
-            request = ref.thread.requests[0]
-            if answer := await _ask(window, ref, request):
-                await ref.environment.answer(request.id, answer)
-                await ref.link.catch_up()
-            elif request in ref.thread.requests:
-                return
-            if window.has_dialog or (unasked and window.screen.composer.text):
-                return
-    finally:
-        _answering.discard(window)

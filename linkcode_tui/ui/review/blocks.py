@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from rich.segment import Segment
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.model.files.review import ChangedFile
 from linkcode_tui.model.files.worktrees import Leftover
 from linkcode_tui.model.text import OUTPUT_LIMIT, exact_path
-from linkcode_tui.ui.lines import Runs, spread
-from linkcode_tui.ui.mirror import ThreadRef
-from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.widgets.lines import Runs, spread
+from linkcode_tui.ui.widgets.theme import Look
 from linkcode_tui.ui.widgets.transcript.blocks import Block, Divider, Plain
 from linkcode_tui.ui.widgets.transcript.items import diff_blocks
 from linkcode_tui.ui.widgets.transcript.markdown import Rows

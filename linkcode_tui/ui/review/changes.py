@@ -1,11 +1,13 @@
 """The review screen: a thread's changed files, and the diff of one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from rich.segment import Segment
 from textual.containers import Container
 from textual.widget import Widget
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.model.conversation.diffs import Line
 from linkcode_tui.model.conversation.items import FileDiff
 from linkcode_tui.model.errors import LinkCodeError
@@ -19,22 +21,19 @@ from linkcode_tui.model.files.review import (
     told_left_out,
 )
 from linkcode_tui.model.text import exact_path, one_line, plural
-from linkcode_tui.ui.commands import shipping
-from linkcode_tui.ui.commands.messages import submit
+from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog
-from linkcode_tui.ui.dialogs.pager import Reading
+from linkcode_tui.ui.dialogs.pager import TextDialog
 from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
-from linkcode_tui.ui.lines import Runs
-from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.review.blocks import file_row
 from linkcode_tui.ui.review.comments import Comments
 from linkcode_tui.ui.review.diff_view import WHOLE_FILE, DiffView
-from linkcode_tui.ui.review.screen import FullScreen
+from linkcode_tui.ui.review.screen import FullScreen, Waiting
+from linkcode_tui.ui.widgets.lines import Runs
 from linkcode_tui.ui.widgets.main_screen import WIDE_COLUMNS
 from linkcode_tui.ui.widgets.painted import RowList
 from linkcode_tui.ui.widgets.transcript.blocks import Plain
 from linkcode_tui.ui.widgets.transcript.items import verbatim
-from linkcode_tui.ui.window import Window
 
 NARROW_FILE_ROWS = 4
 SPLIT_BESIDE_COLUMNS = 190
@@ -56,6 +55,8 @@ _KEYS = {
 
 
 class _Files(RowList):
+    """The changed files, each with its number of comments."""
+
     def __init__(self, comments: Comments, chosen: Callable[[int], None]) -> None:
         super().__init__("files")
         self.files: Sequence[ChangedFile] = ()
@@ -81,9 +82,22 @@ class _Files(RowList):
         self._chosen(index)
 
 
+class ReviewActions(NamedTuple):
+    """What the user can do with the thread from its review."""
+
+    send: Callable[[str], None]
+    commit: Callable[[bool], Awaitable[None]]
+    """It is told whether to commit everything, or only the thread's own files."""
+    push: Callable[[], Awaitable[None]]
+    open_pull_request: Callable[[], Awaitable[None]]
+
+
 class ReviewScreen(FullScreen[None]):
-    def __init__(self, window: Window, ref: ThreadRef) -> None:
-        super().__init__(window, "Review")
+    def __init__(
+        self, stack: DialogStack, waiting: Waiting, ref: ThreadRef, actions: ReviewActions
+    ) -> None:
+        super().__init__(stack, waiting, "Review")
+        self._actions = actions
         self._ref = ref
         self._scope: Scope = "thread"
         self._scope_name = _SCOPES["thread"]
@@ -112,16 +126,15 @@ class ReviewScreen(FullScreen[None]):
 
     def version(self) -> object:
         thread = self._ref.thread
-        return self._scope, thread.standing, thread.in_turn, self._ref.link.online
+        return self._scope, thread.standing, thread.in_turn, self._ref.mirror.online
 
     def hints(self) -> list[tuple[str, str]]:
-        said = len(self._comments.all)
-        return [
-            *[("m", f"Send {plural(said, 'comment')}")] * bool(said),
-            *(("←→", "File"), ("c", "Comment"), ("t", "Turn"), ("C", "Commit"), ("?", "Keys")),
-            ("s", "Unified" if self._view.is_split else "Side by side"),
-            *(("P", "Push"), ("R", "Pull request"), ("n", "Next change")),
-        ]
+        hints = [("←→", "File"), ("c", "Comment"), ("t", "Turn"), ("C", "Commit"), ("?", "Keys")]
+        hints.append(("s", "Unified" if self._view.is_split else "Side by side"))
+        hints += [("P", "Push"), ("R", "Pull request"), ("n", "Next change")]
+        if comments := self._comments.all:
+            hints.insert(0, ("m", f"Send {plural(len(comments), 'comment')}"))
+        return hints
 
     async def load(self) -> None:
         changeset = await self._ref.environment.changeset(self._ref.id, scope := self._scope)
@@ -156,21 +169,22 @@ class ReviewScreen(FullScreen[None]):
                 view.toggle_split()
                 self.refit()
                 self.footer.redraw()
-            case _ if work := {
-                "c": self._comment,
-                "enter": self._comment,
-                "m": self._send_comments,
-                "t": self._choose_scope,
-                "/": self._find_file,
-                "?": self._show_keys,
-                "f1": self._show_keys,
-                "C": lambda: shipping.commit_files(
-                    self.window, self._ref, self._scope == "uncommitted"
-                ),
-                "P": lambda: shipping.push(self.window, self._ref),
-                "R": lambda: shipping.open_pull_request(self.window, self._ref),
-            }.get(key):
-                self.run(work)
+            case "c" | "enter":
+                self.run(self._comment)
+            case "m":
+                self.run(self._send_comments)
+            case "t":
+                self.run(self._choose_scope)
+            case "/":
+                self.run(self._find_file)
+            case "?" | "f1":
+                self.run(self._show_keys)
+            case "C":
+                self.run(lambda: self._actions.commit(self._scope == "uncommitted"))
+            case "P":
+                self.run(self._actions.push)
+            case "R":
+                self.run(self._actions.open_pull_request)
 
     def _go_to_file(self, index: int) -> None:
         self._files.move_to(index)
@@ -210,9 +224,9 @@ class ReviewScreen(FullScreen[None]):
         if (file := self._in_view) is None:
             return
         line = self._view.line or WHOLE_FILE
-        title = f"Comment on {file.path}" + f":{line.number}" * bool(line.number)
+        title = f"Comment on {file.path}" + (f":{line.number}" if line.number else "")
         before = self._comment_on(line) or ""
-        prompt = TextPrompt(self.window, title, before, note=one_line(line.text, 200))
+        prompt = TextPrompt(self.stack, title, before, note=one_line(line.text, 200))
         if (text := await prompt.show()) is not None:
             try:
                 await self._comments.put(file.path, line, text.strip())
@@ -226,9 +240,9 @@ class ReviewScreen(FullScreen[None]):
             raise LinkCodeError("There is no comment yet.", "Press c on a line.")
         message = comments_message(self._comments.all)
         labels = [f"Send to {self._ref.agent_label}", "Delete them", "Cancel"]
-        chosen = await ChoiceDialog(self.window, "Comments", verbatim(message), labels).show()
+        chosen = await ChoiceDialog(self.stack, "Comments", verbatim(message), labels).show()
         if chosen == [0]:
-            submit(self.window, self._ref, message)
+            self._actions.send(message)
             self.close(None)
         if chosen in ([0], [1]):
             await self._comments.replace([])
@@ -239,17 +253,17 @@ class ReviewScreen(FullScreen[None]):
         turns = [turn for turn in await self._ref.environment.turns(self._ref.id) if turn.files]
         entries: list[Entry[Scope]] = [Entry(scope, name) for scope, name in _SCOPES.items()]
         entries += [Entry(turn.index, turn.text, note=turn.note) for turn in reversed(turns)]
-        if (scope := await Picker(self.window, "Review", entries, self._scope).show()) is not None:
+        if (scope := await Picker(self.stack, "Review", entries, self._scope).show()) is not None:
             label = next(entry.label for entry in entries if entry.value == scope)
             self._scope, self._scope_name = scope, _SCOPES.get(scope, f"“{one_line(label, 40)}”")
-            await self.load()  # before the next key
+            await self.load()  # The next key may be meant for the new list.
 
     async def _find_file(self) -> None:
         entries = [Entry(it.path, it.label, note=it.size) for it in self._files.files]
-        path = await Picker(self.window, "Changed files", entries).show()
+        path = await Picker(self.stack, "Changed files", entries).show()
         if path in (paths := [file.path for file in self._files.files]):
             self._go_to_file(paths.index(path))
 
     async def _show_keys(self) -> None:
         rows = [Plain(words, lead=f"{key:11}", lead_tone="accent") for key, words in _KEYS.items()]
-        await Reading(self.window, "Keys in a review", rows).show()
+        await TextDialog(self.stack, "Keys in a review", rows).show()

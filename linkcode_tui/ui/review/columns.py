@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rich.segment import Segment
 from rich.style import Style
 
-from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.widgets.theme import Look
 from linkcode_tui.ui.widgets.transcript.blocks import Block
 from linkcode_tui.ui.widgets.transcript.markdown import Rows
 

@@ -2,10 +2,10 @@
 
 from pydantic import TypeAdapter
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.model.conversation.diffs import Line, numbered
 from linkcode_tui.model.conversation.items import FileDiff
 from linkcode_tui.model.files.review import Comment
-from linkcode_tui.ui.mirror import ThreadRef
 
 _STORED = TypeAdapter(list[Comment])
 

@@ -9,8 +9,8 @@ from textual.strip import Strip
 
 from linkcode_tui.model.conversation.diffs import Line, numbered, side_by_side
 from linkcode_tui.model.conversation.items import FileDiff
-from linkcode_tui.ui.lines import Runs, hang
 from linkcode_tui.ui.review.columns import beside
+from linkcode_tui.ui.widgets.lines import Runs, hang
 from linkcode_tui.ui.widgets.painted import Painted
 from linkcode_tui.ui.widgets.transcript.blocks import Plain, diff_rows
 from linkcode_tui.ui.widgets.transcript.code import highlight, language_of

@@ -1,23 +1,21 @@
 """The entrants of a race, side by side."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 
 from textual.widget import Widget
 
+from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.model.files.review import ChangedFile, summary_of
 from linkcode_tui.model.files.worktrees import RaceResult
 from linkcode_tui.model.text import duration, one_line, plural
-from linkcode_tui.ui.commands.reviewing import review
-from linkcode_tui.ui.commands.threads import go_to
+from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.pager import Pager
-from linkcode_tui.ui.mirror import ThreadRef
 from linkcode_tui.ui.review.blocks import diffs_of, file_blocks
 from linkcode_tui.ui.review.columns import Columns
-from linkcode_tui.ui.review.screen import FullScreen
+from linkcode_tui.ui.review.screen import FullScreen, Waiting
 from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain, Summary, Tone
-from linkcode_tui.ui.window import Window
 
 NARROWEST_COLUMN = 36
 LISTED_FILES = 8
@@ -47,9 +45,19 @@ def _facts(ref: ThreadRef, result: RaceResult) -> list[Block]:
 
 
 class RaceScreen(FullScreen[None]):
-    def __init__(self, window: Window, ref: ThreadRef) -> None:
-        super().__init__(window, f"Race: {ref.thread.title}")
-        self._link = ref.link
+    def __init__(
+        self,
+        stack: DialogStack,
+        waiting: Waiting,
+        ref: ThreadRef,
+        *,
+        open_thread: Callable[[ThreadRef], Awaitable[None]],
+        review: Callable[[ThreadRef], Awaitable[None]],
+    ) -> None:
+        super().__init__(stack, waiting, f"Race: {ref.thread.title}")
+        self._open_thread = open_thread
+        self._review = review
+        self._mirror = ref.mirror
         self._chosen = ref
         self._entrants: list[tuple[ThreadRef, RaceResult]] = []
         self._diffs: dict[tuple[ChangedFile, ...], list[Block]] = {}
@@ -66,17 +74,15 @@ class RaceScreen(FullScreen[None]):
 
     def version(self) -> object:
         race_id = self._chosen.thread.race_id
-        threads = [thread for thread in self._link.threads.values() if thread.race_id == race_id]
+        threads = [thread for thread in self._mirror.threads.values() if thread.race_id == race_id]
         is_running = any(thread.status == "running" for thread in threads)
         return threads, is_running and time.monotonic() // RELOAD_SECONDS
 
     async def load(self) -> None:
-        results, threads = (
-            await self._link.environment.race_results(self._chosen.id),
-            self._link.threads,
-        )
+        results = await self._mirror.environment.race_results(self._chosen.id)
+        threads = self._mirror.threads
         entrants = [
-            (ThreadRef(self._link, threads[it.thread_id]), it)
+            (ThreadRef(self._mirror, threads[it.thread_id]), it)
             for it in results
             if it.thread_id in threads
         ]
@@ -111,15 +117,14 @@ class RaceScreen(FullScreen[None]):
         return Plain(_name(ref), "strong", max_rows=1)
 
     def act_on(self, key: str) -> None:
-        if (
-            step := {"left": -1, "h": -1, "right": 1, "l": 1, "tab": 1}.get(key)
-        ) and self._entrants:
+        step = {"left": -1, "h": -1, "right": 1, "l": 1, "tab": 1}.get(key)
+        if step and self._entrants:
             self._chosen = self._entrants[(self._position + step) % len(self._entrants)][0]
             self.refit()
         elif key == "K":
             self.run(self._keep)
         elif key in ("r", "ctrl+r"):
-            self.run(lambda: review(self.window, self._chosen))
+            self.run(lambda: self._review(self._chosen))
         elif key == "enter":
             self.run(self._open)
         else:
@@ -127,12 +132,12 @@ class RaceScreen(FullScreen[None]):
 
     async def _open(self) -> None:
         self.close(None)
-        await go_to(self.window, self._chosen)
+        await self._open_thread(self._chosen)
 
     async def _keep(self) -> None:
         others = plural(len(self._entrants) - 1, "other entrant")
         note = f"This stops and settles {others}. Their worktrees stay until you clean them up."
         blocks = [Plain(_name(self._chosen), "strong"), Plain(note, "muted")]
-        if await confirm(self.window, "Keep this one?", blocks, "Keep it"):
-            await self._link.environment.keep_winner(self._chosen.id)
+        if await confirm(self.stack, "Keep this one?", blocks, "Keep it"):
+            await self._mirror.environment.keep_winner(self._chosen.id)
             await self._open()

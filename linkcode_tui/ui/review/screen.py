@@ -1,34 +1,34 @@
 """What dialogs that fill the window, and follow their threads, share."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from rich.segment import Segment
 from textual.strip import Strip
 
-from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, key_of
-from linkcode_tui.ui.keyboard import Input, text_of
-from linkcode_tui.ui.keymap import COMMANDS
-from linkcode_tui.ui.lines import width_of
-from linkcode_tui.ui.routing import run_command
+from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, DialogStack
+from linkcode_tui.ui.terminal.keys import Input, key_of, text_of
+from linkcode_tui.ui.widgets.lines import width_of
 from linkcode_tui.ui.widgets.painted import Bar
-from linkcode_tui.ui.window import Feature, Window
 
 T = TypeVar("T")
 
 
-class _Follower(Feature):
-    def __init__(self, window: Window, refresh: Callable[[], None]) -> None:
-        super().__init__(window)
-        self._refresh = refresh
+class Waiting(NamedTuple):
+    """The threads that wait for an answer, which a full screen would otherwise hide."""
 
-    def refresh(self) -> None:
-        self._refresh()
+    how_many: Callable[[], int]
+    keys: tuple[str, ...]
+    key_label: str
+    answer: Callable[[], None]
 
 
 class FullScreen(Dialog[T]):
-    def __init__(self, window: Window, title: str) -> None:
-        super().__init__(window, title, "esc Close")
+    """A dialog that fills the window, and loads its content again whenever `version` changes."""
+
+    def __init__(self, stack: DialogStack, waiting: Waiting, title: str) -> None:
+        super().__init__(stack, title, "esc Close")
+        self._waiting = waiting
         self.add_class("-full")
         self.footer = Bar("keys")
         self.footer.content = self._footer
@@ -56,17 +56,12 @@ class FullScreen(Dialog[T]):
             await work()
             self.follow()
 
-        self.window.app.keyboard.hold_for(self.window.start(run_and_follow()))
+        self.stack.start(run_and_follow(), holds_keys=True)
 
     async def show(self) -> T | None:
         self._loaded_for = self.version()
         await self.load()
-        follower = _Follower(self.window, self.follow)
-        self.window.features = [*self.window.features, follower]
-        try:
-            return await super().show()
-        finally:
-            self.window.features = [it for it in self.window.features if it is not follower]
+        return await super().show()
 
     def follow(self) -> None:
         async def load() -> None:
@@ -79,23 +74,22 @@ class FullScreen(Dialog[T]):
         self.footer.redraw()
         if not self._is_loading and (version := self.version()) != self._loaded_for:
             self._loaded_for, self._is_loading = version, True
-            self.window.start(load(), quietly=True)
+            self.stack.start(load(), quietly=True)
 
     async def press(self, event: Input) -> None:
         key = key_of(event)
         if key in (*CANCEL_KEYS, "q"):
             self.close(None)
-        elif key in self.window.keymap.keys["request.next"]:
+        elif key in self._waiting.keys:
             self.close(None)
-            run_command(self.window, COMMANDS["request.next"])
+            self._waiting.answer()
         elif key:
             self.act_on(key if key == "space" else text_of(event) or key)
 
     def _footer(self, width: int) -> list[Strip]:
         look, runs = self.footer.look, list[Segment]()
-        if waiting := len(self.window.threads(lambda thread: thread.requests)):
-            key = self.window.keymap.label("request.next")
-            runs.append(Segment(f"! {waiting} waiting ({key})", look.urgent))
+        if count := self._waiting.how_many():
+            runs.append(Segment(f"! {count} waiting ({self._waiting.key_label})", look.urgent))
         for key, words in self.hints():
             hint = [Segment(f" {key}", look.accent), Segment(f" {words} ", look.muted)]
             if width_of([*runs, *hint]) <= width:

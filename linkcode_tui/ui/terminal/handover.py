@@ -9,11 +9,11 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 
+from linkcode_tui.client.mirror import Mirror
 from linkcode_tui.client.ssh import RemoteMachine
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.text import visible
-from linkcode_tui.ui.mirror import Link
-from linkcode_tui.ui.window import Window
+from linkcode_tui.ui.startup import Ending
+from linkcode_tui.ui.terminal.app import TerminalApp
 
 # Each with the variable that shows it has a desktop to talk to.
 _CLIPBOARD_PROGRAMS = (
@@ -24,50 +24,11 @@ _CLIPBOARD_PROGRAMS = (
 )
 
 
-@contextlib.contextmanager
-def _lent(window: Window) -> Iterator[None]:
-    """The screen waits meanwhile; agents go on."""
-    previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the borrower
-    try:
-        with window.app.suspend():
-            yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-        window.app.output.frames.forget()
-
-
 def _prompt(text: str) -> str:
-    with contextlib.suppress(OSError):  # the terminal may hang up meanwhile
+    with contextlib.suppress(OSError):  # The terminal may hang up meanwhile.
         os.write(2, text.encode())
         return sys.stdin.readline().strip().lower()
     return ""
-
-
-def hand_over(window: Window, command: Sequence[str]) -> bool:
-    """Run an interactive program. Returns whether it succeeded."""
-    failure = None
-    with _lent(window):
-        try:
-            # From home, so that no project's settings are loaded.
-            status = subprocess.run(command, cwd=os.path.expanduser("~")).returncode
-            if status > 0:
-                _prompt("\nPress Enter to go back to LinkCode.")
-        except OSError as error:
-            failure = LinkCodeError(f"Cannot run {command[0]}: {error.strerror}.")
-    if failure:
-        raise failure
-    return status == 0
-
-
-def hand_over_there(
-    window: Window, link: Link, command: Sequence[str], directory: str = ""
-) -> bool:
-    """On the machine that the link reaches."""
-    if directory:
-        command = ["/bin/sh", "-c", 'cd "$0" && exec "$@"', directory, *command]
-    if isinstance(link.machine, RemoteMachine):
-        command = link.machine.terminal_command(command)
-    return hand_over(window, command)
 
 
 def _run(command: Sequence[str], text: str = "") -> bool:
@@ -90,22 +51,60 @@ def _copy_to_desktop(text: str) -> bool:
     )
 
 
-async def copy(window: Window, text: str) -> None:
-    """A terminal never confirms a copy, so show the text until the user says that it works."""
-    window.app.copy_to_clipboard(visible(text))
-    if await asyncio.to_thread(_copy_to_desktop, visible(text)):
-        window.say("Copied.")
-        return
-    if "TMUX" in os.environ:  # by default tmux passes on only what is in its own buffers
-        await asyncio.to_thread(_run, ["tmux", "load-buffer", "-w", "-"], visible(text))
-    if window.settings.terminal_clipboard:
-        window.say("Sent to your terminal's clipboard.")
-        return
-    with _lent(window):
-        reply = _prompt(
-            f"\n{visible(text)}\n\n"
-            "This was sent to your terminal's clipboard. If it did not arrive, select it above.\n"
-            "Press Enter to go back, or y and Enter if it arrived, to skip this from now on: "
-        )
-    if reply in ("y", "yes"):
-        await window.local.environment.change_setting(["terminal_clipboard"], True)
+class Terminal:
+    """What commands may do with the user's terminal."""
+
+    def __init__(self, app: TerminalApp[Ending]) -> None:
+        self._app = app
+
+    def leave(self, ending: Ending | None = None) -> None:
+        """Close the window."""
+        self._app.exit(ending)
+
+    @contextlib.contextmanager
+    def _lent(self) -> Iterator[None]:
+        """The screen waits meanwhile; agents go on."""
+        previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the other program.
+        try:
+            with self._app.suspend():
+                yield
+        finally:
+            signal.signal(signal.SIGINT, previous)
+            self._app.output.frames.forget()
+
+    def ask(self, text: str) -> str:
+        """Print outside the app, where text can be selected, and read a line."""
+        with self._lent():
+            return _prompt(text)
+
+    def hand_over(self, command: Sequence[str]) -> bool:
+        """Run an interactive program. Returns whether it succeeded."""
+        failure = None
+        with self._lent():
+            try:
+                # It starts in the home directory, so that it loads no project's settings.
+                status = subprocess.run(command, cwd=os.path.expanduser("~")).returncode
+                if status > 0:
+                    _prompt("\nPress Enter to go back to LinkCode.")
+            except OSError as error:
+                failure = LinkCodeError(f"Cannot run {command[0]}: {error.strerror}.")
+        if failure:
+            raise failure
+        return status == 0
+
+    def hand_over_there(self, mirror: Mirror, command: Sequence[str], directory: str = "") -> bool:
+        """Run it on the mirrored host's machine."""
+        if directory:
+            command = ["/bin/sh", "-c", 'cd "$0" && exec "$@"', directory, *command]
+        if isinstance(mirror.machine, RemoteMachine):
+            command = mirror.machine.terminal_command(command)
+        return self.hand_over(command)
+
+    async def copy(self, text: str) -> bool:
+        """Returns whether the text is known to have arrived. A terminal never confirms it."""
+        self._app.copy_to_clipboard(text)
+        if await asyncio.to_thread(_copy_to_desktop, text):
+            return True
+        if "TMUX" in os.environ:  # By default tmux passes on only what is in its own buffers.
+            await asyncio.to_thread(_run, ["tmux", "load-buffer", "-w", "-"], text)
+        return False

@@ -10,7 +10,7 @@ from textual import events
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
 from textual.message import Message
 
-from linkcode_tui.ui.keyboard import text_of
+from linkcode_tui.ui.terminal.keys import text_of
 from linkcode_tui.ui.terminal.pacing import RECEIPT
 
 # More than anyone types while a link stalls.

@@ -4,9 +4,9 @@ from rich.segment import Segment
 from textual.strip import Strip
 from textual.widget import Widget
 
-from linkcode_tui.ui.lines import Runs, fit, spread, width_of
-from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.widgets.lines import Runs, fit, spread, width_of
 from linkcode_tui.ui.widgets.main_screen import MainScreen
+from linkcode_tui.ui.widgets.theme import Look
 
 
 def edge(

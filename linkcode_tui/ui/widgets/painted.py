@@ -8,11 +8,10 @@ from rich.segment import Segment
 from textual import events
 from textual.geometry import Region
 from textual.strip import Strip
-from textual.widget import Widget
 
-from linkcode_tui.ui.lines import Runs, spread, tinted
-from linkcode_tui.ui.terminal.output import Output
-from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.terminal.output import Output, RowSource
+from linkcode_tui.ui.widgets.lines import Runs, spread, tinted
+from linkcode_tui.ui.widgets.theme import Look
 
 WHEEL_LINES = 3
 RIGHT_BUTTON = 3
@@ -21,11 +20,15 @@ _BLANK = Strip([])
 
 
 class _App(Protocol):
+    """What a painted widget needs of its app."""
+
     look: Look
     output: Output
 
 
-class Painted(Widget):
+class Painted(RowSource):
+    """A widget that draws all its rows in `draw`. Call `redraw` when they may have changed."""
+
     ALLOW_SELECT = False
 
     def __init__(self, id: str | None = None) -> None:

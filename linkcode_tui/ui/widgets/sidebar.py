@@ -10,13 +10,13 @@ from rich.segment import Segment
 from textual import events
 
 from linkcode_tui.model.text import duration, visible
-from linkcode_tui.ui.lines import Runs
+from linkcode_tui.ui.widgets.lines import Runs
 from linkcode_tui.ui.widgets.painted import RIGHT_BUTTON, RowList
 
 if TYPE_CHECKING:
+    from linkcode_tui.client.mirror import ThreadRef
     from linkcode_tui.model.thread.pull_requests import PullRequest
-    from linkcode_tui.ui.mirror import ThreadRef
-    from linkcode_tui.ui.theme import Look
+    from linkcode_tui.ui.widgets.theme import Look
 
 
 class Heading(NamedTuple):
@@ -108,7 +108,7 @@ class Sidebar(RowList, can_focus=True):
             return [((), ()), ([label], [Segment(ref.note, look.muted)])]
         thread, state = ref.thread, ref.state
         title = look.strong if thread.unread else look.text
-        is_faded = thread.settled or not ref.link.online
+        is_faded = thread.settled or not ref.mirror.online
         on_trunk = thread.branch in (None, "main", "master")
         branch = (thread.branch or "").rpartition("/")[2] if thread.worktree else thread.branch
         # Entrants in a race have the same title, and nearly the same branch.
@@ -118,7 +118,7 @@ class Sidebar(RowList, can_focus=True):
         ]
         overlap = [Segment("overlap", look.warning)] if thread.overlaps else []
         if self.show_machines:
-            where.insert(0, ref.link.label)
+            where.insert(0, ref.mirror.label)
         return [
             (
                 [
@@ -135,7 +135,7 @@ class Sidebar(RowList, can_focus=True):
 
     def _badge(self, ref: ThreadRef) -> Segment:
         look, thread = self.look, ref.thread
-        if not ref.link.online:
+        if not ref.mirror.online:
             return Segment("offline", look.warning)
         if thread.requests:
             return Segment("asks", look.warning)

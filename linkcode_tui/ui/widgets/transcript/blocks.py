@@ -9,8 +9,8 @@ from rich.style import Style
 from textual.strip import Strip
 
 from linkcode_tui.model.text import one_line
-from linkcode_tui.ui.lines import Runs, fit, hang, spread, tinted, width_of, wrap
-from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.widgets.lines import Runs, fit, hang, spread, tinted, width_of, wrap
+from linkcode_tui.ui.widgets.theme import Look
 from linkcode_tui.ui.widgets.transcript.code import displayable, highlight
 from linkcode_tui.ui.widgets.transcript.markdown import Rows, code_rows, markdown_rows
 from linkcode_tui.ui.widgets.transcript.split import Piece, dedent

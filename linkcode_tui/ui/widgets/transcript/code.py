@@ -11,7 +11,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from linkcode_tui.model.text import visible
-from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.widgets.theme import Look
 
 # Some lexers are quadratic in the length of a line, and such a line is rarely source code.
 LONGEST_COLOURED_LINE = 1_000

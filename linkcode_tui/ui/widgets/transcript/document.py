@@ -11,7 +11,7 @@ from textual.strip import Strip
 
 from linkcode_tui.model.conversation.items import Item, ToolCall
 from linkcode_tui.model.feed import ConversationChanges
-from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.widgets.theme import Look
 from linkcode_tui.ui.widgets.transcript.blocks import Block, Divider, Plain, render
 from linkcode_tui.ui.widgets.transcript.items import MarkdownBlocks, Showing, blocks_of
 
@@ -34,7 +34,7 @@ class _Layout:
 
 
 @dataclass
-class Reading:
+class Bookmark:
     """Where the user is in a thread. It outlives the items, which are fetched again."""
 
     top: Place | None = None
@@ -45,9 +45,9 @@ class Reading:
 
 
 class Document:
-    def __init__(self, reading: Reading, first_unread: int, fetch: Callable[[int], None]) -> None:
+    def __init__(self, bookmark: Bookmark, first_unread: int, fetch: Callable[[int], None]) -> None:
         """`fetch` asks for the page that starts at an index, to be handed to `add_page`."""
-        self.reading = reading
+        self.bookmark = bookmark
         self.count = 0
         self.items: dict[int, Item] = {}
         self.asking: frozenset[str] = frozenset()
@@ -148,7 +148,7 @@ class Document:
         if (item := self._item(index)) is None:
             return [Plain("…", "muted")]
         showing = Showing(
-            expanded=self.reading.expand_all != (index in self.reading.toggled),
+            expanded=self.bookmark.expand_all != (index in self.bookmark.toggled),
             awaits_answer=isinstance(item, ToolCall) and item.call_id in self.asking,
             thread_awaits_answer=_is_open(item) and bool(self.asking),
             expand_key=self.expand_key,

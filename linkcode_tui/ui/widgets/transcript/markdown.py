@@ -7,8 +7,8 @@ from markdown_it.tree import SyntaxTreeNode
 from rich.segment import Segment
 from rich.style import Style
 
-from linkcode_tui.ui.lines import Runs, hang, tinted, width_of, wrap
-from linkcode_tui.ui.theme import Look
+from linkcode_tui.ui.widgets.lines import Runs, hang, tinted, width_of, wrap
+from linkcode_tui.ui.widgets.theme import Look
 from linkcode_tui.ui.widgets.transcript.code import displayable, highlight
 
 Rows = list[list[Segment]]

@@ -12,8 +12,8 @@ from textual import events
 from textual.cache import LRUCache
 from textual.strip import Strip
 
-from linkcode_tui.ui.lines import tinted
 from linkcode_tui.ui.terminal.output import REMEMBERED_ROWS
+from linkcode_tui.ui.widgets.lines import tinted
 from linkcode_tui.ui.widgets.painted import RIGHT_BUTTON, Painted
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class TranscriptView(Painted, can_focus=True):
 
     @property
     def following(self) -> bool:
-        return self.document is None or self.document.reading.top is None
+        return self.document is None or self.document.bookmark.top is None
 
     @property
     def _text_width(self) -> int:
@@ -62,11 +62,11 @@ class TranscriptView(Painted, can_focus=True):
         return list(itertools.islice(rows, count))[::-1]
 
     def _in_view(self, document: Document, height: int) -> list[tuple[Place, Strip]]:
-        if top := document.reading.top:
+        if top := document.bookmark.top:
             rows = list(itertools.islice(self._from(top), height + 1))
             if len(rows) > height or any(place.item not in document.items for place, _ in rows):
                 return rows[:height]
-            document.reading.top = None  # scrolled to the end, so follow it again
+            document.bookmark.top = None  # scrolled to the end, so follow it again
         return self._before(document.end, height)
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
@@ -77,7 +77,7 @@ class TranscriptView(Painted, can_focus=True):
         self._places = [place for place, _ in rows]
         document.keep_near(self._places[0].item)
         thumb = self._thumb(document, height)
-        cursor = document.reading.cursor if self.has_focus else None
+        cursor = document.bookmark.cursor if self.has_focus else None
         return [
             self._with_margins(
                 self._with_selection(place, strip),
@@ -126,14 +126,14 @@ class TranscriptView(Painted, can_focus=True):
 
     def scroll_to_place(self, top: Place | None) -> None:
         if self.document:
-            self.document.reading.top = top
+            self.document.bookmark.top = top
             self.redraw()
 
     # The item cursor
 
     @property
     def current_item(self) -> Item | None:
-        if self.document is None or (cursor := self.document.reading.cursor) is None:
+        if self.document is None or (cursor := self.document.bookmark.cursor) is None:
             return None
         return self.document.items.get(cursor)
 
@@ -141,15 +141,15 @@ class TranscriptView(Painted, can_focus=True):
         """To the next item, after scrolling through the rest of a tall one."""
         if not self._places or (document := self.document) is None:
             return
-        first, last, cursor = self._places[0], self._places[-1], document.reading.cursor
+        first, last, cursor = self._places[0], self._places[-1], document.bookmark.cursor
         if cursor is None or not first.item <= cursor <= last.item:
-            document.reading.cursor = last.item
+            document.bookmark.cursor = last.item
         elif direction < 0 and cursor == first.item and first[1:] > (1, 0):
             self.scroll_lines(-max(1, self.size.height // 2))
         elif direction > 0 and cursor == last.item and self._continues_below(last):
             self.scroll_lines(max(1, self.size.height // 2))
         else:
-            document.reading.cursor = cursor = max(0, min(cursor + direction, document.count - 1))
+            document.bookmark.cursor = cursor = max(0, min(cursor + direction, document.count - 1))
             self._reveal(document.start_of(cursor), direction)
         self.redraw()
 
@@ -172,10 +172,10 @@ class TranscriptView(Painted, can_focus=True):
 
     def toggle(self, index: int) -> None:
         if self.document:
-            reading = self.document.reading
-            reading.toggled ^= {index}
+            bookmark = self.document.bookmark
+            bookmark.toggled ^= {index}
             if self._places:  # keep its first row where it is
-                reading.top = min(self._places[0], self.document.start_of(index))
+                bookmark.top = min(self._places[0], self.document.start_of(index))
             self.redraw()
 
     def on_focus(self) -> None:
@@ -198,7 +198,7 @@ class TranscriptView(Painted, can_focus=True):
             self.capture_mouse()
             self.redraw()
         elif self._places and self.document and event.button == RIGHT_BUTTON:
-            self.document.reading.cursor = self._point(event)[0].item
+            self.document.bookmark.cursor = self._point(event)[0].item
             self.screen.set_focus(self)
             self.on_menu()
 

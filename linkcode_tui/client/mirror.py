@@ -1,35 +1,45 @@
-"""One environment as a window sees it: a mirror of its threads, kept up across dropped links."""
-
-from __future__ import annotations
+"""A client's copy of each host's threads, kept up to date across dropped connections."""
 
 import asyncio
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Protocol
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Iterator
+from typing import Protocol
 
+from linkcode_tui.client.channel import Channel
+from linkcode_tui.client.environment import Environment
+from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.model.errors import Disconnected, LinkCodeError
 from linkcode_tui.model.feed import Changes, Greeting, Overview
+from linkcode_tui.model.settings import Settings
 from linkcode_tui.model.text import path_within
-
-if TYPE_CHECKING:
-    from linkcode_tui.client.channel import Channel
-    from linkcode_tui.client.environment import Environment
-    from linkcode_tui.model.agents import AgentInfo
-    from linkcode_tui.model.thread.summary import Thread, Workspace
+from linkcode_tui.model.thread.summary import Thread, Workspace
+from linkcode_tui.wire.jobs import BackgroundJobs
 
 FRAME_SECONDS = 1 / 25
 FIRST_RETRY_SECONDS = 0.25
 LONGEST_RETRY_SECONDS = 30
+# A connection that drops sooner than this counts as one more failed try.
+STEADY_SECONDS = 2
+CATCH_UP_SECONDS = 0.4
+
+log = logging.getLogger(__name__)
 
 
 class Machine(Protocol):
+    """A way to reach a host: in this process, over its socket or through SSH."""
+
     async def connect(self, *, window: bool) -> Channel: ...
 
 
-Updated = Callable[["Link", Changes | None, dict[str, "Thread"]], None]
-"""Given the changes, or None if the link dropped, and the changed threads as they were before."""
+Updated = Callable[["Mirror", Changes | None, dict[str, Thread]], None]
+"""Given the changes, (None if the connection dropped) and the changed threads as they were."""
 
 
-class Link:
+class Mirror:
+    """One host's threads and overview as they last arrived, and the connection to that host."""
+
     def __init__(self, name: str, machine: Machine, updated: Updated) -> None:
         """`name` is empty for this machine."""
         self.name = name
@@ -85,11 +95,13 @@ class Link:
             await self._advanced.wait()
 
     async def keep_up(self) -> None:
+        """Follow the host until cancelled, and wait longer after each failure in a row."""
         delay = FIRST_RETRY_SECONDS
         while True:
+            connected_at = None
             try:
                 channel = await self.machine.connect(window=True)
-                delay = FIRST_RETRY_SECONDS
+                connected_at = time.monotonic()
                 try:
                     await self._follow(channel)
                 finally:
@@ -98,7 +110,14 @@ class Link:
                     await channel.close()
             except LinkCodeError as error:
                 self.problem = error
-                self._updated(self, None, {})
+            except Exception as error:
+                log.exception("Following a host failed")
+                self.problem = LinkCodeError(
+                    f"The connection failed: {error!r}.", "LinkCode keeps trying. See its log."
+                )
+            self._updated(self, None, {})
+            if connected_at and time.monotonic() - connected_at >= STEADY_SECONDS:
+                delay = FIRST_RETRY_SECONDS
             self._retry_now.clear()
             retry = asyncio.create_task(self._retry_now.wait())
             await asyncio.wait([retry], timeout=delay)
@@ -128,25 +147,25 @@ class Link:
 
 
 class ThreadRef:
-    """A thread together with the link that reaches it."""
+    """A thread together with the mirror of its host."""
 
-    def __init__(self, link: Link, thread: Thread) -> None:
-        self.link = link
+    def __init__(self, mirror: Mirror, thread: Thread) -> None:
+        self.mirror = mirror
         self.id = thread.id
         self._last_known = thread
 
     @property
     def thread(self) -> Thread:
-        self._last_known = self.link.threads.get(self.id, self._last_known)
+        self._last_known = self.mirror.threads.get(self.id, self._last_known)
         return self._last_known
 
     @property
     def environment(self) -> Environment:
-        return self.link.environment
+        return self.mirror.environment
 
     @property
     def agent(self) -> AgentInfo | None:
-        return self.link.agent(self.thread.agent)
+        return self.mirror.agent(self.thread.agent)
 
     @property
     def agent_label(self) -> str:
@@ -154,7 +173,7 @@ class ThreadRef:
 
     @property
     def workspace_name(self) -> str:
-        workspace = self.link.workspace(self.thread.workspace)
+        workspace = self.mirror.workspace(self.thread.workspace)
         return workspace.name if workspace else self.thread.workspace.rpartition("/")[2]
 
     @property
@@ -162,3 +181,61 @@ class ThreadRef:
         """The status, or `failed` for a thread that an error left at rest."""
         thread = self.thread
         return "failed" if thread.error and thread.status in ("idle", "stopped") else thread.status
+
+
+class Mirrors:
+    """Every host that a window follows: this machine's, and then the remote ones."""
+
+    def __init__(self, machine: Machine, updated: Updated) -> None:
+        self.local = Mirror("", machine, updated)
+        self._updated = updated
+        self._remotes: dict[str, tuple[Mirror, asyncio.Task[None]]] = {}
+        self._jobs = BackgroundJobs()
+
+    def __iter__(self) -> Iterator[Mirror]:
+        return iter([self.local, *(mirror for mirror, _ in self._remotes.values())])
+
+    def __len__(self) -> int:
+        return 1 + len(self._remotes)
+
+    @property
+    def settings(self) -> Settings:
+        """This machine's, which govern the window."""
+        return self.local.overview.settings
+
+    def begin(self) -> asyncio.Task[None]:
+        return self._jobs.start(self.local.keep_up())
+
+    async def end(self) -> None:
+        self._jobs.cancel()
+        await self._jobs.wait()
+
+    def add(self, name: str, machine: Machine) -> None:
+        mirror = Mirror(name, machine, self._updated)
+        self._remotes[name] = mirror, self._jobs.start(mirror.keep_up())
+
+    def remove(self, name: str) -> None:
+        _, following = self._remotes.pop(name)
+        following.cancel()
+
+    def threads(
+        self, keep: Callable[[Thread], object] = lambda thread: True, *, only_live: bool = False
+    ) -> list[ThreadRef]:
+        """Listed threads of every host, newest first: an order that work never changes."""
+        refs = [
+            (thread.created_at, ThreadRef(mirror, thread))
+            for mirror in self
+            for thread in (mirror.live if only_live else mirror.threads).values()
+            if not thread.is_draft and keep(thread)
+        ]
+        return [ref for _, ref in sorted(refs, key=lambda pair: -pair[0])]
+
+    async def catch_up(self) -> None:
+        """Wait until the mirrors show what was just done, though not long for a slow link."""
+
+        async def catch_up(mirror: Mirror) -> None:
+            with contextlib.suppress(LinkCodeError):  # The mirror reports its own problem.
+                await mirror.catch_up()
+
+        if waits := [self._jobs.start(catch_up(mirror)) for mirror in self if mirror.online]:
+            await asyncio.wait(waits, timeout=CATCH_UP_SECONDS)

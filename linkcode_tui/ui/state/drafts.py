@@ -1,20 +1,16 @@
 """Keeping each thread's unsent text with its host, and alike in every window."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from linkcode_tui.client.mirror import Mirror, ThreadRef
 from linkcode_tui.model.errors import Disconnected, LinkCodeError
 from linkcode_tui.model.feed import Changes
 from linkcode_tui.model.text import joined_lines
-from linkcode_tui.ui.mirror import Link, ThreadRef
-
-if TYPE_CHECKING:
-    from linkcode_tui.ui.window import Window
+from linkcode_tui.ui.state.feedback import Feedback
+from linkcode_tui.ui.widgets.composer import Composer
 
 SAVE_DELAY = 0.1
 # What a host has stored while a save is unconfirmed. No draft equals it.
@@ -23,7 +19,9 @@ _IN_DOUBT = "\0"
 
 @dataclass
 class _Draft:
-    link: Link
+    """One thread's unsent text, here and on its host."""
+
+    mirror: Mirror
     key: str
     text: str = ""
     stored: str | None = None
@@ -31,11 +29,14 @@ class _Draft:
 
 
 class Drafts:
-    def __init__(self, window: Window) -> None:
-        self._window = window
-        self._composer = window.screen.composer
+    """A draft is unsent text. This swaps drafts in and out of the composer, and saves them."""
+
+    def __init__(self, composer: Composer, feedback: Feedback) -> None:
+        self._composer = composer
+        self._feedback = feedback
+        self._open: ThreadRef | None = None
         self._composer.on_draft_change = self._edited
-        self._drafts: dict[tuple[Link, str], _Draft] = {}
+        self._drafts: dict[tuple[Mirror, str], _Draft] = {}
         self._shown: _Draft | None = None
         self._saving: asyncio.Task[None] | None = None
 
@@ -45,6 +46,7 @@ class Drafts:
 
     def switch_to(self, ref: ThreadRef, *, keep_text: bool) -> Awaitable[None]:
         """The result loads the stored text. What is typed before that is added to it."""
+        self._open = ref
         carried = self._composer.draft if keep_text or self._shown is None else ""
         if self._shown:
             self._shown.text = "" if keep_text else self._composer.draft
@@ -59,36 +61,38 @@ class Drafts:
         """Rewrite a thread's draft, whether or not it is the one in the composer."""
         draft = self._draft_of(ref)
         self._change(draft, change)
-        self._window.start(self._load(draft), quietly=True)
+        self._feedback.start(self._load(draft), quietly=True)
 
-    def link_updated(self, link: Link, changes: Changes | None) -> None:
-        current = self._window.current
+    def mirror_updated(self, mirror: Mirror, changes: Changes | None) -> None:
+        current = self._open
         if changes is None or current is None or (shown := self._shown) is None:
             return
-        if current.link is link and current.thread.draft_key != shown.key:  # the task has begun
+        if (
+            current.mirror is mirror and current.thread.draft_key != shown.key
+        ):  # The new task has begun.
             self._shown = self._draft_of(current)
             self._shown.stored, shown.text = "", ""
             self._edited()
-        for key, text in changes.drafts.items():  # from another window
-            if (draft := self._drafts.get((link, key))) and draft.stored == self._text_of(draft):
+        for key, text in changes.drafts.items():  # These were written in another window.
+            if (draft := self._drafts.get((mirror, key))) and draft.stored == self._text_of(draft):
                 draft.stored = text
                 self._change(draft, lambda _: text)  # noqa: B023
         if changes.sequence == 0:
-            self._window.start(self._load(shown), quietly=True)
+            self._feedback.start(self._load(shown), quietly=True)
 
     async def save(self) -> None:
         async def save(draft: _Draft) -> None:
             text = self._text_of(draft)
             if draft.stored not in (None, text):
                 draft.stored = _IN_DOUBT
-                with contextlib.suppress(LinkCodeError):  # tried again on the next change
-                    await draft.link.environment.save_draft_text(draft.key, text)
+                with contextlib.suppress(LinkCodeError):  # The next change tries again.
+                    await draft.mirror.environment.save_draft_text(draft.key, text)
                     draft.stored = text
 
         await asyncio.gather(*map(save, list(self._drafts.values())))
 
     def _draft_of(self, ref: ThreadRef) -> _Draft:
-        place = ref.link, ref.thread.draft_key
+        place = ref.mirror, ref.thread.draft_key
         return self._drafts.setdefault(place, _Draft(*place))
 
     def _text_of(self, draft: _Draft) -> str:
@@ -107,7 +111,7 @@ class Drafts:
     async def _load(self, draft: _Draft) -> None:
         with contextlib.suppress(Disconnected):
             if draft.stored is None:
-                stored = await draft.link.environment.draft_text(draft.key)
+                stored = await draft.mirror.environment.draft_text(draft.key)
                 if draft.stored is None:
                     self._change(draft, lambda typed: joined_lines(stored, typed))
                     draft.stored = stored
@@ -124,4 +128,4 @@ class Drafts:
             self._saving = None
             await self.save()
 
-        self._saving = self._saving or self._window.start(save())
+        self._saving = self._saving or self._feedback.start(save())

@@ -1,0 +1,1 @@
+"""What one window keeps. Commands change it, and controllers show it."""
