@@ -1,6 +1,7 @@
 """Putting an agent's request to the person at the terminal."""
 
 import asyncio
+import contextlib
 import math
 import os
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 import click
 
 from linkcode_tui.cli.program import tell
+from linkcode_tui.client import job_control
 from linkcode_tui.model.approvals.requests import Answer, Choice, Question, Request
 from linkcode_tui.model.approvals.rules import check_pattern
 from linkcode_tui.model.errors import LinkCodeError
@@ -33,6 +35,16 @@ def describe(request: Request) -> str:
     return "\n".join(filter(None, parts))
 
 
+def decisions(request: Request) -> list[str]:
+    """The words that `linkcode answer` takes for it."""
+    return list(dict.fromkeys(choice.decision for choice in request.choices))
+
+
+def how_to_answer(request: Request) -> str:
+    words = "ANSWER..." if request.questions else "|".join(decisions(request))
+    return f"Answer with: linkcode answer {request.id} {words}"
+
+
 def reply_to(question: Question, typed: str) -> str:
     """Option numbers become their labels; anything else is the user's own words."""
     labels = {str(number): option.label for number, option in enumerate(question.options, 1)}
@@ -42,16 +54,33 @@ def reply_to(question: Question, typed: str) -> str:
     return typed
 
 
-async def _read_line(prompt: str) -> str:
-    """Cancellable, for when the request is answered elsewhere."""
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # what was typed ahead decides nothing
-    click.echo(prompt, nl=False, err=True)
+async def _until_typed() -> bool:
+    """False if the job lost the terminal first, after which the typing is the shell's."""
     loop, typed = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(sys.stdin, typed.set)
     try:
-        await typed.wait()
+        while not typed.is_set() and not job_control.in_background():
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(job_control.POLL_SECONDS):
+                    await typed.wait()
     finally:
         loop.remove_reader(sys.stdin)
+    return not job_control.in_background()
+
+
+class _LostTerminal(Exception):
+    """The job was suspended at a prompt, which the shell's output may since have pushed away."""
+
+
+async def _read_line(prompt: str) -> str:
+    """Cancellable, for when the request is answered elsewhere."""
+    try:
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed ahead decides nothing.
+    except termios.error as error:
+        raise (_LostTerminal if job_control.in_background() else EOFError) from error
+    click.echo(prompt, nl=False, err=True)
+    if not await _until_typed():
+        raise _LostTerminal
     if not (line := sys.stdin.readline()):
         raise EOFError
     return line.strip()
@@ -87,7 +116,16 @@ async def _read_pattern(request: Request, choice: Choice) -> str | None:
 
 
 async def ask(request: Request) -> Answer:
-    """Raises `EOFError` if the user leaves it for later."""
+    """Raises `EOFError` if the user leaves it for later. A background job asks after `fg`."""
+    if job_control.in_background():
+        tell(f"\n{describe(request)}\n{how_to_answer(request)}\nOr bring this job back with fg.")
+    while True:
+        await job_control.wait_while(job_control.in_background)
+        with contextlib.suppress(_LostTerminal):
+            return await _ask(request)
+
+
+async def _ask(request: Request) -> Answer:
     if request.questions:
         replies = []
         for question in request.questions:

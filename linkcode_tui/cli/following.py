@@ -6,7 +6,8 @@ import click
 
 from linkcode_tui.cli import asking
 from linkcode_tui.cli.lookup import print_json, thread_json
-from linkcode_tui.cli.program import AWAITS_INPUT, DONE, FAILED, tell
+from linkcode_tui.cli.program import AWAITS_INPUT, DONE, FAILED, current_program, tell
+from linkcode_tui.client import job_control
 from linkcode_tui.client.environment import Environment
 from linkcode_tui.client.workflows.paging import items_from
 from linkcode_tui.model.conversation.export import item_as_markdown
@@ -64,10 +65,14 @@ async def follow(environment: Environment, thread_id: str, *, as_json: bool, may
     """Wait until the turn ends or needs an answer, print the outcome, and return the status."""
     thread = await environment.thread(thread_id)
     feed = _Feed(environment)
+    foreground = current_program().foreground
     printer = None if as_json else _Printer(thread.turn_first_item)
     if printer:
         await environment.watch(thread_id)
     while True:
+        if foreground.is_suspended:
+            await job_control.wait_while(lambda: foreground.is_suspended)
+            thread = await environment.thread(thread_id)
         if printer:
             items = await items_from(environment, thread_id, printer.index)
             printer.show(items, final=not thread.in_turn)
@@ -122,8 +127,7 @@ async def _conclude(environment: Environment, feed: _Feed, thread: Thread, *, as
         print_json({**thread_json(thread), "reply": reply, "error": error})
     elif not error:
         for request in thread.requests:
-            choices = "ANSWER..." if request.questions else "allow|deny"
-            tell(f"{asking.describe(request)}\nAnswer with: linkcode answer {request.id} {choices}")
+            tell(f"{asking.describe(request)}\n{asking.how_to_answer(request)}")
     if error:
         tell(f"linkcode: {error}")
     return AWAITS_INPUT if thread.requests else FAILED if error else DONE

@@ -27,6 +27,8 @@ DONE, FAILED, AWAITS_INPUT = 0, 1, 3
 
 
 class Program:
+    """This process as a command sees it: its machine, its event loop and its exit."""
+
     def __init__(self, foreground: Foreground) -> None:
         self.foreground = foreground
         self.use(Paths.from_environment())
@@ -89,6 +91,11 @@ class Program:
     def _end_host_if_told(self) -> None:
         if self.foreground.signal == signal.SIGTERM and (host := self.machine.host):
             host.terminate()
+
+
+def current_program() -> Program:
+    program: Program = click.get_current_context().obj
+    return program
 
 
 def with_host(command: Callable[..., Awaitable[int | None]]) -> Callable[..., int]:

@@ -19,7 +19,7 @@ from linkcode_tui.cli.lookup import (
     print_json,
     thread_json,
 )
-from linkcode_tui.cli.program import DONE, Program, tell, with_host
+from linkcode_tui.cli.program import DONE, current_program, tell, with_host
 from linkcode_tui.cli.starting import read_prompt, suggesting_trust, trusts
 from linkcode_tui.client.channel import Channel
 from linkcode_tui.client.environment import Environment
@@ -98,8 +98,7 @@ async def run(
         await until_placed(environment, thread.id, environment.changes)
     except asyncio.CancelledError:
         # Without its terminal the turn goes on; Ctrl+C interrupts it.
-        program: Program = click.get_current_context().obj
-        if program.foreground.signal != signal.SIGHUP:
+        if current_program().foreground.signal != signal.SIGHUP:
             await _take_back(environment, thread.id, message_id)
         raise
     if as_json:
@@ -137,14 +136,13 @@ def _answer_from(request: Request, words: tuple[str, ...], message: str) -> Answ
             replies = list(map(asking.reply_to, request.questions, replies))
         return Answer(decision="allow", replies=tuple(replies))
     if word not in get_args(Decision):
-        offered = dict.fromkeys(choice.decision for choice in request.choices)
-        raise click.UsageError(f"Answer with one of: {', '.join(offered)}.")
+        raise click.UsageError(f"Answer with one of: {', '.join(asking.decisions(request))}.")
     return Answer.model_validate({"decision": word, "message": message})
 
 
 @click.command()
 @click.argument("request_id")
-@click.argument("words", metavar="allow|deny|CHOICE...", nargs=-1, required=True)
+@click.argument("words", metavar="allow|always|deny|CHOICE...", nargs=-1, required=True)
 @click.option("--message", default="", help="Tell the agent why you deny.")
 @click.option("--pattern", help="With always: the rule to save, such as 'make test *'.")
 @with_host

@@ -9,7 +9,13 @@ from pydantic import ValidationError
 
 from linkcode_tui.client.environment import Environment
 from linkcode_tui.client.operations import Call, decode, encode, forwarding
-from linkcode_tui.model.errors import LinkCodeError, Outdated, error_named
+from linkcode_tui.model.errors import (
+    Disconnected,
+    HostStalled,
+    LinkCodeError,
+    Outdated,
+    error_named,
+)
 from linkcode_tui.model.feed import Greeting
 from linkcode_tui.wire.lines import Json, read_messages
 from linkcode_tui.wire.rpc import METHOD_NOT_FOUND, Peer, RpcError
@@ -19,6 +25,8 @@ Close = Callable[[], Awaitable[None]]
 
 @dataclass(frozen=True)
 class Channel:
+    """A host's operations, what it said of itself on connecting, and the way to hang up."""
+
     environment: Environment
     greeting: Greeting
     close: Close
@@ -42,6 +50,10 @@ def calls_over(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> tu
         params = {name: encode(operation, name, value) for name, value in arguments.items()}
         try:
             return decode(operation, "return", await peer.call(operation, params))
+        except Disconnected as error:
+            if isinstance(cause := reader.exception(), HostStalled):
+                raise HostStalled(cause.message, cause.hint) from error
+            raise
         except ValidationError as error:
             message = "The LinkCode that runs these threads is too new for this one."
             raise LinkCodeError(message, "Upgrade this one.") from error

@@ -6,21 +6,26 @@ import hashlib
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from linkcode_tui.client.channel import Channel, calls_over
 from linkcode_tui.model.errors import Disconnected
 from linkcode_tui.model.settings import EnvironmentSettings
 from linkcode_tui.model.text import one_line
 from linkcode_tui.store.paths import Paths, socket_folder
-from linkcode_tui.wire.lines import LINE_LIMIT
+from linkcode_tui.wire.lines import LINE_LIMIT, Json
 
 CONNECT_SECONDS = 30
 # With these, a link that goes silent counts as dropped within about 15 s.
 _KEEP_ALIVE = ("-oServerAliveInterval=5", "-oServerAliveCountMax=2", "-oConnectTimeout=10")
 COMMAND_NOT_FOUND = 127
+# How the LinkCode there begins its last words, which tells them from those of ssh.
+_OWN_ERROR = "linkcode: "
 
 
 class RemoteMachine:
+    """The way to another machine's host, through `linkcode serve --stdio` there."""
+
     def __init__(self, name: str, settings: EnvironmentSettings, paths: Paths) -> None:
         self.name = name
         self.settings = settings
@@ -70,7 +75,20 @@ class RemoteMachine:
             raise Disconnected(f"Cannot run ssh: {error}.", hint) from error
         assert process.stdin and process.stdout and process.stderr
         complaints = asyncio.create_task(_last_line(process.stderr))
-        call, close_streams = calls_over(process.stdout, process.stdin)
+        call_over_streams, close_streams = calls_over(process.stdout, process.stdin)
+
+        def last_words() -> str:
+            return complaints.result() if complaints.done() and not complaints.cancelled() else ""
+
+        async def call(operation: str, arguments: Json) -> Any:
+            try:
+                return await call_over_streams(operation, arguments)
+            except Disconnected as error:
+                await asyncio.wait([complaints], timeout=0.2)
+                if last_words().startswith(_OWN_ERROR):
+                    cause = last_words().removeprefix(_OWN_ERROR)
+                    raise Disconnected(f"On {self.name}: {cause}") from error
+                raise
 
         async def close() -> None:
             await close_streams()
@@ -85,7 +103,8 @@ class RemoteMachine:
             async with asyncio.timeout(CONNECT_SECONDS):
                 return await Channel.open(call, close, window=window)
         except (Disconnected, TimeoutError) as error:
-            said = complaints.result() if complaints.done() and not complaints.cancelled() else ""
+            if (said := last_words()).startswith(_OWN_ERROR):
+                raise Disconnected(f"On {self.name}: {said.removeprefix(_OWN_ERROR)}") from error
             hint = "If ssh needs a passphrase or a new host key, choose Connect in the palette."
             if process.returncode == COMMAND_NOT_FOUND:
                 hint = f"Install LinkCode there, or set environments.{self.name}.linkcode."
@@ -96,5 +115,5 @@ class RemoteMachine:
 async def _last_line(stream: asyncio.StreamReader) -> str:
     last = ""
     async for line in stream:
-        last = one_line(line.decode(errors="replace").rstrip()) or last
+        last = one_line(line.decode(errors="replace").rstrip(), 400) or last
     return last

@@ -38,6 +38,10 @@ class Disconnected(LinkCodeError):
     """The other end went away, so the call may or may not have taken effect."""
 
 
+class HostStalled(Disconnected):
+    """The host's process exists but does not answer, so trying again at once is of no use."""
+
+
 class Outdated(LinkCodeError):
     """The host lacks an operation that this client has."""
 

@@ -22,7 +22,7 @@ class Commands(Program):
 
     def __init__(self, local):
         self.machine = local
-        self.foreground = SimpleNamespace(signal=None)
+        self.foreground = SimpleNamespace(signal=None, is_suspended=False)
 
     def run(self, work):
         return super().run(asyncio.wait_for(work, PATIENCE))

@@ -256,3 +256,14 @@ async def test_a_remote_worktree_is_reviewed_committed_and_rewound(sshd, machine
     assert git(remote.project, "log", "-1", "--format=%s", thread["branch"]) == "Say two"
     machine.cli("rewind", thread["id"], "1", "--unsure", "--yes", *there)
     assert git(thread["directory"], "diff").endswith("-two\n+one")
+
+
+def test_a_stopped_host_there_is_named(sshd, machine, remote):
+    remote.cli("run", "bash: touch made", status=3)
+    host = remote.host()
+    host.suspend()
+    told = machine.cli("list", "--env", "devbox", status=1).stderr
+    assert told.startswith(f"linkcode: On devbox: LinkCode's host, process {host.pid}, is stopped.")
+    assert f"kill -KILL {host.pid}" in told and "passphrase" not in told
+    host.resume()
+    assert len(machine.json("list", "--env", "devbox")) == 1

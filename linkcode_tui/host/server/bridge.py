@@ -7,12 +7,11 @@ import os
 import subprocess
 import sys
 import threading
-import time
 import uuid
 
-from linkcode_tui.host.server.local import PATIENCE_SECONDS, LocalMachine
+from linkcode_tui.host.server.local import GREETING_SECONDS, LocalMachine
 from linkcode_tui.model.errors import Disconnected
-from linkcode_tui.wire.lines import decode_line, encode_line
+from linkcode_tui.wire.lines import decode_line, encode_line, read_line
 
 LOGIN_SHELL_SECONDS = 10
 CHUNK = 1 << 16
@@ -43,21 +42,19 @@ def login_variables() -> dict[str, str]:
 
 async def _join_host(machine: LocalMachine) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
     variables = asyncio.create_task(asyncio.to_thread(login_variables))
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while True:
+
+    async def join() -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         await asyncio.to_thread(machine.try_hosting)
-        try:
-            reader, writer = await machine.open_socket()
-            params = {"variables": await variables}
-            writer.write(encode_line({"id": 0, "method": "use_variables", "params": params}))
-            with contextlib.suppress(ConnectionError):
-                if "result" in (decode_line((await reader.readline()).decode()) or {}):
-                    return reader, writer
+        reader, writer = await machine.open_socket()
+        params = {"variables": await variables}
+        writer.write(encode_line({"id": 0, "method": "use_variables", "params": params}))
+        reply = decode_line(await asyncio.wait_for(read_line(reader), GREETING_SECONDS))
+        if "result" not in (reply or {}):
+            writer.close()
             raise Disconnected("The host is ending.", "Try again.")
-        except Disconnected:
-            if time.monotonic() > deadline:
-                raise
-            await asyncio.sleep(0.02)
+        return reader, writer
+
+    return await machine.keep_trying(join)
 
 
 async def bridge(machine: LocalMachine) -> None:

@@ -12,6 +12,8 @@ from linkcode_tui.store.paths import Paths, socket_folder
 
 
 class HostRecord(NamedTuple):
+    """What the lock file says about the host that holds it."""
+
     machine: str
     socket: str
     tag: str
@@ -28,10 +30,13 @@ class HostRecord(NamedTuple):
 
 
 class HostLock:
+    """The right to be the host. The system takes it back if the process dies."""
+
     def __init__(self, paths: Paths, descriptor: int) -> None:
         self._file = paths.lock_file
         self._descriptor = descriptor
         self.leftover = HostRecord.read(paths)
+        """The record of a host that was killed, whose agents may still run."""
         address = socket_folder(paths) / "host.sock"
         self.record = HostRecord(socket.gethostname(), str(address), uuid.uuid4().hex)
 
@@ -56,11 +61,16 @@ class HostLock:
             ) from error
 
     def publish(self) -> None:
-        from linkcode_tui.store.failures import using  # SQLite stays off the launch path
+        # It imports SQLite, which takes 2 ms that a window's first paint would wait for.
+        from linkcode_tui.store.failures import using
 
         with using(self._file):
             os.ftruncate(self._descriptor, 0)
             os.pwrite(self._descriptor, json.dumps(self.record._asdict()).encode(), 0)
+
+    def give_back(self) -> None:
+        """For a process that never became the host. The leftover record stays for the next."""
+        os.close(self._descriptor)
 
     def release(self) -> None:
         os.ftruncate(self._descriptor, 0)
