@@ -94,6 +94,7 @@ async def test_rewinding_previews_returns_the_prompt_and_can_be_undone(ui, shop)
     await ui.answer(2, "D copy.txt")
     await ui.until(lambda: ui.draft.startswith("bash:") and "finished" not in ui.text)
     assert "Rewound" in ui.text and not git(shop, "status", "--short")
+    assert ui.text.count("^b") == 1 and "^b Undo" in ui.text
     await ui.press("ctrl+b", "enter")
     await ui.until(lambda: "finished" in ui.text and not ui.draft)
     assert (shop / "copy.txt").read_text() == "one\ntwo\n"

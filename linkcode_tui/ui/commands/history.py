@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from linkcode_tui.client.mirror import ThreadRef
+from linkcode_tui.client.workflows.importing import import_each, nearest_first
 from linkcode_tui.model.agents import HistoryEntry
-from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import duration, joined_lines, plural
 from linkcode_tui.ui.commands.context import Context
 from linkcode_tui.ui.commands.registry import thread_command
@@ -21,6 +21,8 @@ from linkcode_tui.ui.widgets.transcript.items import preview_of
 
 
 class _Batch(NamedTuple):
+    """The choice to import several conversations at once."""
+
     entries: tuple[HistoryEntry, ...]
 
 
@@ -43,7 +45,8 @@ class _ImportPicker(PreviewPicker[HistoryEntry | _Batch]):
 
     async def _fetch(self, agent: str) -> None:
         try:
-            self._found += await self._ref.environment.history(agent)
+            found = await self._ref.environment.history(agent)
+            self._found += found
         finally:
             del self._awaited[agent]
             if self.is_attached:
@@ -51,13 +54,13 @@ class _ImportPicker(PreviewPicker[HistoryEntry | _Batch]):
 
     def _relist(self) -> None:
         here, now = self._ref.thread.workspace, time.time()
-        self._found.sort(key=lambda found: (found.directory != here, -found.updated_at))
+        self._found = nearest_first(self._found, here)
         entries: list[Entry[HistoryEntry | _Batch]] = [
             Entry(
                 found,
                 found.title,
                 f"{self._labels[found.agent]}  {self._ref.mirror.short(found.directory)}",
-                "imported  " * bool(found.thread_id) + duration(now - found.updated_at),
+                ("imported  " if found.thread_id else "") + duration(now - found.updated_at),
             )
             for found in self._found
         ]
@@ -80,21 +83,17 @@ class _ImportPicker(PreviewPicker[HistoryEntry | _Batch]):
 
 
 async def _import_many(context: Context, ref: ThreadRef, entries: Sequence[HistoryEntry]) -> None:
-    failures = []
+    def show_progress(number: int, entry: HistoryEntry) -> None:
+        context.feedback.show_progress(f"Importing {number:,} of {len(entries):,}: {entry.title}")
+
     try:
-        for number, entry in enumerate(entries, 1):
-            context.feedback.show_progress(
-                f"Importing {number:,} of {len(entries):,}: {entry.title}"
-            )
-            try:
-                await ref.environment.import_history(entry.agent, entry.history_id)
-            except LinkCodeError as error:
-                failures.append(f"{entry.title}: {error}")
+        threads, failures = await import_each(ref.environment, entries, show_progress)
     finally:
         context.feedback.show_progress("")
-    done = f"Imported {plural(len(entries) - len(failures), 'conversation')}."
+    done = f"Imported {plural(len(threads), 'conversation')}."
     if failures:
-        context.feedback.warn(f"{done} {len(failures):,} failed, such as {failures[0]}")
+        entry, error = failures[0]
+        context.feedback.warn(f"{done} {len(failures):,} failed, such as {entry.title}: {error}")
     else:
         context.feedback.say(done)
 

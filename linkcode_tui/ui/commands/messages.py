@@ -13,7 +13,7 @@ from linkcode_tui.ui.commands.clipboard import copy
 from linkcode_tui.ui.commands.context import Context
 from linkcode_tui.ui.commands.registry import command, thread_command
 from linkcode_tui.ui.commands.starting import with_recovery
-from linkcode_tui.ui.commands.threads import has_begun
+from linkcode_tui.ui.commands.threads import has_begun, has_only_subtasks
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 
@@ -45,7 +45,7 @@ async def start_in_background(context: Context) -> None:
     composer, ref = context.panes.composer, context.view.current
     if ref is None or not composer.text.strip():
         raise LinkCodeError("Write the task first.")
-    # While this one is still a draft, the next takes its choices over.
+    # The next one is made first, since it takes over the choices of this new task.
     following = await ref.environment.create_draft(ref.thread.directory, ref.thread.agent, ref.id)
     submit(context, ref, composer.take())
     await context.view.open(ThreadRef(ref.mirror, following), keep_text=True)
@@ -59,7 +59,7 @@ def submit(context: Context, ref: ThreadRef, text: str) -> None:
             await ref.environment.run_shell(ref.id, text[1:].strip())
             return True
         if reason := ref.thread.read_only:
-            await ref.environment.catch_up(ref.id)  # which looks again
+            await ref.environment.catch_up(ref.id)  # The reason may have gone since.
             if (await ref.environment.thread(ref.id)).read_only:
                 raise LinkCodeError("This thread is read-only.", reason)
         return await with_recovery(
@@ -88,7 +88,14 @@ def _not_working(ref: ThreadRef | None) -> str | None:
 
 @thread_command("turn.interrupt", "Interrupt turn", needs="interrupt", unavailable=_not_working)
 async def interrupt(context: Context, ref: ThreadRef) -> None:
-    context.feedback.start(ref.environment.interrupt(ref.id))
+    async def interrupt_or_explain() -> None:
+        if has_only_subtasks(ref):
+            subtasks = await ref.environment.tasks(ref.id)
+            if not any(it.is_users and it.status == "running" for it in subtasks):
+                context.feedback.say("Only background tasks run. Stop them under Agents.")
+        await ref.environment.interrupt(ref.id)
+
+    context.feedback.start(interrupt_or_explain())
 
 
 @command(

@@ -1,24 +1,26 @@
 """Giving one task to several agents or models, and comparing what they did."""
 
-import uuid
 from functools import partial
 from typing import NamedTuple
 
 from linkcode_tui.client.mirror import ThreadRef
-from linkcode_tui.client.workflows.sending import send_with_images
-from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.client.workflows import racing
+from linkcode_tui.model.agents import TrustReport
+from linkcode_tui.model.errors import LinkCodeError, Untrusted
 from linkcode_tui.model.files.worktrees import MOST_ENTRANTS
 from linkcode_tui.model.text import joined_lines, plural
-from linkcode_tui.model.thread.selection import Selection
+from linkcode_tui.model.thread.summary import Thread
 from linkcode_tui.ui.commands.context import Context
 from linkcode_tui.ui.commands.registry import thread_command
 from linkcode_tui.ui.commands.reviewing import review, waiting_requests
-from linkcode_tui.ui.commands.starting import with_recovery
+from linkcode_tui.ui.commands.starting import ask_for_trust
 from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 
 
 class _Entrant(NamedTuple):
+    """A row of the picker. Without a model, the agent uses its usual one."""
+
     agent: str
     model: str | None = None
 
@@ -67,13 +69,6 @@ class _EntrantPicker(Picker[_Entrant]):
         self.update_entries(self._entries())
 
 
-def _policy_for(agent: str, draft: ThreadRef) -> str | None:
-    """The draft's, so that all race alike. Bypass was chosen for one agent only."""
-    policy, info = draft.thread.chosen.policy, draft.mirror.agent(agent)
-    is_offered = info and any(offer.id == policy for offer in info.catalog.policy)
-    return policy if agent == draft.thread.agent or (is_offered and policy != "bypass") else None
-
-
 @thread_command(
     "race.start",
     "Race this task",
@@ -81,33 +76,43 @@ def _policy_for(agent: str, draft: ThreadRef) -> str | None:
     unavailable=lambda ref: None if ref.thread.is_draft else "Write a new task first.",
 )
 async def start_race(context: Context, ref: ThreadRef) -> None:
-    composer, environment, race_id = context.panes.composer, ref.environment, uuid.uuid4().hex
+    async def accepts(entrant: Thread, report: TrustReport) -> bool:
+        return await ask_for_trust(context, ThreadRef(ref.mirror, entrant), report)
+
+    composer = context.panes.composer
     if not composer.text.strip():
         raise LinkCodeError("Write the task first.")
-    await environment.branches(ref.id)  # which says why there can be no worktree
-    if await (picker := _EntrantPicker(context.dialogs, ref)).show() is None:
+    await racing.require_worktrees(ref.environment, ref.id)
+    picker = _EntrantPicker(context.dialogs, ref)
+    if await picker.show() is None:
         return
-    text, entrants, is_started = composer.take(), list[ThreadRef](), False
+    entrants = [
+        racing.entrant_from_draft(ref.thread, agent, model)
+        for name, model in picker.ticked
+        if (agent := ref.mirror.agent(name))
+    ]
+    text = composer.take()
+    started: list[Thread] = []
     context.feedback.show_progress("Starting the race…")
     try:
-        for agent, model in picker.ticked:
-            flags = Selection(model=model, policy=_policy_for(agent, ref))
-            draft = await environment.create_draft(ref.thread.directory, agent, ref.id, flags)
-            entrants.append(entrant := ThreadRef(ref.mirror, draft))
-            await environment.enter_race(draft.id, race_id, ref.thread.base_branch)
-            # Nobody starts unless everybody can.
-            if not await with_recovery(context, entrant, partial(environment.check, draft.id)):
-                return
-        for entrant in entrants:
-            await send_with_images(environment, entrant.id, uuid.uuid4().hex, text)
-        is_started = True
+        started = await racing.start_race(
+            ref.environment,
+            ref.thread.directory,
+            entrants,
+            text,
+            accepts=accepts,
+            base=ref.thread.base_branch,
+            like=ref.id,
+        )
+    except Untrusted:  # The user has just declined.
+        return
     finally:
         context.feedback.show_progress("")
-        if not is_started:
+        if not started:
             context.drafts.change(ref, lambda typed: joined_lines(text, typed))
     await context.mirrors.catch_up()
     if context.view.current is ref and not context.dialogs.is_open and not composer.text:
-        await compare(context, entrants[0])
+        await compare(context, ThreadRef(ref.mirror, started[0]))
 
 
 @thread_command(

@@ -3,27 +3,31 @@
 from functools import partial
 
 from linkcode_tui.client.mirror import ThreadRef
+from linkcode_tui.client.workflows import rewinding
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.files.review import UNSURE
-from linkcode_tui.model.files.rewinding import Files, RewindPreview
-from linkcode_tui.model.text import exact_path, joined_lines, one_line, plural
+from linkcode_tui.model.files.rewinding import RewindPreview
+from linkcode_tui.model.text import exact_path, one_line, plural
 from linkcode_tui.ui.commands.context import Context
 from linkcode_tui.ui.commands.registry import thread_command
 from linkcode_tui.ui.commands.shipping import waiting_for_git
-from linkcode_tui.ui.commands.threads import not_begun
+from linkcode_tui.ui.commands.threads import has_only_subtasks, not_begun
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
 from linkcode_tui.ui.review.blocks import diffs_of, file_blocks
+from linkcode_tui.ui.review.unsure import includes_unsure
 from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
+
+_WAYS = {
+    rewinding.BOTH: "Rewind the files and the conversation",
+    rewinding.ONLY_CONVERSATION: "Only the conversation",
+    rewinding.ONLY_FILES: "Only the files",
+}
 
 
 def _cannot_rewind(ref: ThreadRef) -> str | None:
+    if has_only_subtasks(ref):
+        return "Its background tasks still run. Stop them under Agents first."
     return "The thread is at work. Interrupt it first." if ref.thread.at_work else not_begun(ref)
-
-
-def _without(prompt: str, typed: str) -> str:
-    """The prompt that a rewind put in the composer, unless it has been edited."""
-    return "" if typed == prompt else typed
 
 
 def _summary(preview: RewindPreview) -> list[Block]:
@@ -41,18 +45,24 @@ def _summary(preview: RewindPreview) -> list[Block]:
     return blocks + [Plain(f"{exact_path(path)} stays: {why}.", "warning") for path, why in kept]
 
 
-async def _ask_about_unsure(
+async def _choose_way(
     context: Context, ref: ThreadRef, preview: RewindPreview
-) -> Files | None:
-    blocks = [
-        Plain(UNSURE, "warning"),
-        *file_blocks(preview.unsure),
-        *await diffs_of(ref, preview.unsure),
-    ]
-    labels = ["Leave them as they are", "Restore them too"]
-    dialog = ChoiceDialog(context.dialogs, "Restore these too?", blocks, labels)
+) -> rewinding.Way | None:
+    ways = rewinding.ways_to_rewind(preview)
+    labels = [*(_WAYS[way] for way in ways), "Cancel"]
+    blocks = [*_summary(preview), *await diffs_of(ref, preview.files)]
+    dialog = ChoiceDialog(context.dialogs, "Rewind to before this message?", blocks, labels)
     chosen = await dialog.add_class("-roomy").show()
-    return None if chosen is None else "all" if chosen == [1] else "own"
+    if chosen is None or chosen == [len(ways)]:
+        return None
+    way = ways[chosen[0]]
+    if way.files == "none" or not preview.unsure:
+        return way
+    leave = "Leave them as they are"
+    is_included = await includes_unsure(context.dialogs, ref, preview.unsure, "Restore", leave)
+    if is_included is None:
+        return None
+    return way.with_unsure() if is_included else way
 
 
 @thread_command(
@@ -65,8 +75,12 @@ async def _ask_about_unsure(
     unavailable=_cannot_rewind,
 )
 async def rewind(context: Context, ref: ThreadRef) -> None:
-    view = context.panes.transcript
-    cursor = view.document.bookmark.cursor if view.has_focus and view.document else None
+    transcript = context.panes.transcript
+    cursor = (
+        transcript.document.bookmark.cursor
+        if transcript.has_focus and transcript.document
+        else None
+    )
     if not (turns := (await ref.environment.turns(ref.id))[::-1]):
         raise LinkCodeError("There is no message to go back to.")
     entries = [Entry(turn.index, turn.text, note=turn.note) for turn in turns]
@@ -74,35 +88,16 @@ async def rewind(context: Context, ref: ThreadRef) -> None:
     if (index := await Picker(context.dialogs, "Rewind to before…", entries, start).show()) is None:
         return
     preview = await ref.environment.preview_rewind(ref.id, index)
-    has_files, can_cut = bool(preview.files or preview.unsure), not preview.no_conversation
-    ways = {
-        "Rewind the files and the conversation": (True, True),
-        "Only the conversation": (False, True),
-        "Only the files": (True, False),
-    }
-    labels = [it for it, (files, cut) in ways.items() if has_files >= files and can_cut >= cut]
-    blocks = [*_summary(preview), *await diffs_of(ref, preview.files)]
-    dialog = ChoiceDialog(
-        context.dialogs, "Rewind to before this message?", blocks, [*labels, "Cancel"]
-    )
-    if (chosen := await dialog.add_class("-roomy").show()) is None or chosen == [len(labels)]:
+    if (way := await _choose_way(context, ref, preview)) is None:
         return
-    wants_files, cuts = ways[labels[chosen[0]]]
-    files: Files | None = "own" if wants_files else "none"
-    if wants_files and preview.unsure:
-        files = await _ask_about_unsure(context, ref, preview)
-    if files is None:
-        return
+    edit_draft = partial(context.drafts.change, ref)
     async with waiting_for_git(context, ref.environment, ref.id, "Rewinding…"):
-        await ref.environment.rewind(ref.id, index, files, cuts, preview.token)
+        await rewinding.rewind(ref.environment, ref.id, index, preview, way, edit_draft)
         context.feedback.dismiss()
         await context.view.go_to(ref)
-        view.scroll_to_place(None)
-        context.drafts.change(ref, lambda typed: joined_lines(preview.prompt, typed))
-        if left := len(preview.kept) + (len(preview.unsure) if files == "own" else 0):
-            context.feedback.say(
-                f"Rewound, and left {plural(left, 'file')}." if wants_files else "Rewound."
-            )
+        transcript.scroll_to_place(None)
+        if left := rewinding.left_alone(preview, way):
+            context.feedback.say(f"Rewound, and left {plural(left, 'file')}.")
 
 
 @thread_command(
@@ -112,10 +107,8 @@ async def rewind(context: Context, ref: ThreadRef) -> None:
     unavailable=lambda ref: _cannot_rewind(ref) if ref.thread.rewinds else "Nothing was rewound.",
 )
 async def undo(context: Context, ref: ThreadRef) -> None:
-    start = ref.thread.rewinds[-1].start
-    kept = await ref.environment.undo_rewind(ref.id)
-    for prompt in (await ref.environment.items(ref.id, start, start + 1)).values():
-        context.drafts.change(ref, partial(_without, prompt.text))
+    edit_draft = partial(context.drafts.change, ref)
+    kept = await rewinding.undo_rewind(ref.environment, ref.thread, edit_draft)
     if kept:
         context.feedback.warn(
             one_line("; ".join(f"{path} stays: {why}" for path, why in kept.items()))

@@ -21,6 +21,8 @@ _EDIT = '${VISUAL:-${EDITOR:-vi}} "./$0"'
 
 
 class Found(NamedTuple):
+    """An item of a thread that a search hit."""
+
     ref: ThreadRef
     item: int
 
@@ -41,6 +43,8 @@ async def reveal(context: Context, found: Found) -> None:
 
 
 class _Finder(LivePicker[Found]):
+    """Lists the hits in one thread as the user types."""
+
     def __init__(self, stack: DialogStack, ref: ThreadRef) -> None:
         super().__init__(stack, "Find in this thread", ())
         self.add_class("-roomy")
@@ -67,11 +71,14 @@ async def file_entries(ref: ThreadRef, query: str) -> list[Entry[str]]:
 def mention_file(context: Context, path: str) -> None:
     composer = context.panes.composer
     context.panes.focus_composer()
-    composer.type(" " * (not composer.is_at_word_start))
+    if not composer.is_at_word_start:
+        composer.type(" ")
     composer.type(f'@"{path}" ' if " " in path else f"@{path} ")
 
 
 class _FileSearch(LivePicker[str], PreviewPicker[str]):
+    """Lists a thread's files as the user types, and shows the start of one."""
+
     def __init__(self, stack: DialogStack, ref: ThreadRef) -> None:
         async def preview(path: str) -> Sequence[Block]:
             return [Block(), *verbatim(await ref.environment.file_start(ref.id, path), indent=2)]

@@ -2,12 +2,13 @@
 
 import contextlib
 from collections.abc import AsyncIterator
+from functools import partial
 
 from linkcode_tui.client.environment import Environment
 from linkcode_tui.client.mirror import ThreadRef
-from linkcode_tui.client.workflows.shipping import commit_as_planned
+from linkcode_tui.client.workflows import committing
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.files.review import UNSURE, Cancelled, CommitPlan, summary_of, told_left_out
+from linkcode_tui.model.files.review import Cancelled, summary_of
 from linkcode_tui.model.text import exact_path, joined_lines, plural
 from linkcode_tui.ui.commands.context import Context
 from linkcode_tui.ui.commands.registry import command, thread_command
@@ -15,7 +16,7 @@ from linkcode_tui.ui.commands.threads import not_begun
 from linkcode_tui.ui.dialogs.choices import ChoiceDialog, confirm
 from linkcode_tui.ui.dialogs.pager import TextDialog
 from linkcode_tui.ui.dialogs.picker import TextPrompt
-from linkcode_tui.ui.review.blocks import diffs_of, file_blocks
+from linkcode_tui.ui.review.unsure import includes_unsure
 from linkcode_tui.ui.widgets.transcript.blocks import Block, Plain
 from linkcode_tui.ui.widgets.transcript.items import verbatim
 
@@ -64,40 +65,19 @@ async def cancel(context: Context) -> None:
         await environment.cancel_git(subject)
 
 
-async def _with_unsure_files(
-    context: Context, ref: ThreadRef, plan: CommitPlan
-) -> CommitPlan | None:
-    if not plan.unsure:
-        return plan
-    blocks = [
-        Plain(UNSURE, "warning"),
-        *file_blocks(plan.unsure),
-        *await diffs_of(ref, plan.unsure),
-    ]
-    labels = ["Leave them out", "Commit them too"]
-    dialog = ChoiceDialog(context.dialogs, "Commit these too?", blocks, labels)
-    if (chosen := await dialog.add_class("-roomy").show()) is None:
-        return None
-    if chosen == [1]:
-        return plan.but(files=plan.files + plan.unsure)
-    return plan.but(others=plan.others + len(plan.unsure))
-
-
 async def commit_files(context: Context, ref: ThreadRef, everything: bool) -> None:
     """If a hook refuses, the message is offered again, for the files as the hook left them."""
+    includes = partial(includes_unsure, context.dialogs, ref, verb="Commit", leave="Leave them out")
     message = None
     while True:
-        plan = await _with_unsure_files(
-            context, ref, await ref.environment.plan_commit(ref.id, everything)
+        plan = await committing.plan_commit(
+            ref.environment, ref.id, everything=everything, includes=includes
         )
-        if plan is None or not plan.files:
+        if plan is None:
             return
         lines = [f"{file.letter} {exact_path(file.label)}" for file in plan.files[:MOST_LISTED]]
-        note = joined_lines(*lines, plan.told_others, told_left_out(plan.left_out))
-        title, paths = (
-            f"Commit {summary_of(plan.files)}, with this message",
-            [file.path for file in plan.files],
-        )
+        note = joined_lines(*lines, committing.told_left_behind(plan))
+        title = f"Commit {summary_of(plan.files)}, with this message"
         message = await TextPrompt(
             context.dialogs, title, message or plan.message, note=note
         ).show()
@@ -106,7 +86,7 @@ async def commit_files(context: Context, ref: ThreadRef, everything: bool) -> No
         has_failed = False
         async with waiting_for_git(context, ref.environment, ref.id, "Committing…"):
             try:
-                made = await commit_as_planned(ref.environment, ref.id, plan, paths, message)
+                made = await committing.commit(ref.environment, ref.id, plan, message)
             except LinkCodeError as error:
                 has_failed = not isinstance(error, Cancelled)
                 raise

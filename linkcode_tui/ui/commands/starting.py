@@ -1,8 +1,11 @@
 """Getting past what keeps a thread's agent from starting."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from linkcode_tui.client.mirror import ThreadRef
+from linkcode_tui.client.workflows.starting import with_trust
+from linkcode_tui.model.agents import TrustReport
 from linkcode_tui.model.errors import DirectoryGone, OpenElsewhere, Untrusted
 from linkcode_tui.model.text import exact, exact_path, path_within
 from linkcode_tui.ui.commands.context import Context
@@ -18,19 +21,17 @@ async def with_recovery(
     """Do something that may start the agent. Returns False if the user let it be."""
     while True:
         try:
-            await start()
+            await with_trust(ref.environment, ref.id, start, partial(ask_for_trust, context, ref))
         except Untrusted:
-            if not await _ask_for_trust(context, ref):
-                return False
+            return False
         except DirectoryGone:
             if ref.thread.is_draft or not (ref.agent and ref.agent.can_fork):
                 raise
             if not await _ask_where(context, ref):
                 return False
         except OpenElsewhere as error:
-            context.feedback.start(
-                _offer_fork(context, ref, error)
-            )  # after the text is back in its draft
+            # The offer is a job of its own, so that the text is first put back in its draft.
+            context.feedback.start(_offer_fork(context, ref, error))
             return False
         else:
             return True
@@ -38,18 +39,16 @@ async def with_recovery(
 
 async def _ask_where(context: Context, ref: ThreadRef) -> bool:
     title = f"{ref.mirror.short(ref.thread.directory)} does not exist. Go on in which directory?"
-    if typed := await PathPrompt(
-        context.dialogs, title, "~/", ref.environment.complete_directory
-    ).show():
+    prompt = PathPrompt(context.dialogs, title, "~/", ref.environment.complete_directory)
+    if typed := await prompt.show():
         await ref.environment.relocate(ref.id, typed)
     return bool(typed)
 
 
 async def _offer_fork(context: Context, ref: ThreadRef, error: OpenElsewhere) -> None:
     labels = ["Fork it, and go on in the copy", "Only read it for now"]
-    if await GuardedDialog(
-        context.dialogs, "! Open elsewhere", [Plain(error.message)], labels
-    ).show() == [0]:
+    dialog = GuardedDialog(context.dialogs, "! Open elsewhere", [Plain(error.message)], labels)
+    if await dialog.show() == [0]:
         await fork_and_open(context, ref, keep_text=context.view.current is ref)
 
 
@@ -59,9 +58,7 @@ async def fork_and_open(context: Context, ref: ThreadRef, *, keep_text: bool = F
     context.panes.focus_composer()
 
 
-async def _ask_for_trust(context: Context, ref: ThreadRef) -> bool:
-    if (report := await ref.environment.untrusted(ref.id)) is None:
-        return True
+async def ask_for_trust(context: Context, ref: ThreadRef, report: TrustReport) -> bool:
     directory = ref.thread.directory
     warning = (
         f"Starting {ref.agent_label} in {exact_path(directory)} applies the configuration below."
@@ -72,7 +69,5 @@ async def _ask_for_trust(context: Context, ref: ThreadRef) -> bool:
         blocks += [Block(), Plain(exact_path(path_within(finding.file, directory)), "strong")]
         blocks += verbatim(exact(finding.text.replace("\r\n", "\n")))
     labels = ["Trust it, until it changes", "Do not start"]
-    if await GuardedDialog(context.dialogs, "! Trust this folder?", blocks, labels).show() != [0]:
-        return False
-    await ref.environment.trust(ref.id, report.digest)
-    return True
+    dialog = GuardedDialog(context.dialogs, "! Trust this folder?", blocks, labels)
+    return await dialog.show() == [0]

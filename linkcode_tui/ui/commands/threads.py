@@ -1,7 +1,7 @@
 """Creating, opening, stopping and closing threads."""
 
 from linkcode_tui.client.mirror import Mirror, ThreadRef
-from linkcode_tui.client.workflows.shipping import remove_as_seen
+from linkcode_tui.client.workflows import closing
 from linkcode_tui.model.agents import AgentInfo
 from linkcode_tui.ui.commands.context import Context
 from linkcode_tui.ui.commands.registry import command, thread_command
@@ -132,6 +132,13 @@ async def page_up(context: Context) -> None:
     context.panes.sidebar.move(-context.panes.sidebar.page)
 
 
+def has_only_subtasks(ref: ThreadRef) -> bool:
+    """Whether it is between turns, and at work only in the background."""
+    thread = ref.thread
+    is_at_rest = thread.status in ("idle", "stopped") and thread.check != "running"
+    return is_at_rest and thread.background_tasks > 0
+
+
 def not_begun(ref: ThreadRef) -> str | None:
     return "Nothing has been sent yet." if ref.thread.is_draft else None
 
@@ -193,23 +200,21 @@ async def close(context: Context, ref: ThreadRef) -> None:
             "muted",
         ),
     ]
-    labels, leftover = ["Close it"], None
-    if ref.thread.worktree:
-        leftover = await ref.environment.left_by_closing(ref.id)
+    labels = ["Close it"]
+    leftover = await closing.left_by_closing(ref.environment, ref.thread)
     if leftover:
         blocks += [Block(), *leftover_blocks(leftover)]
         removing = "Close it, and remove the worktree"
         labels = [removing] if leftover.is_spare else ["Close it, and keep the worktree"]
-        labels += [removing] if leftover.losses and not leftover.threads else []
+        if closing.may_be_lost(leftover):
+            labels.append(removing)
     chosen = await ChoiceDialog(
         context.dialogs, "Close this thread?", blocks, [*labels, "Cancel"]
     ).show()
     if chosen is None or chosen == [len(labels)]:
         return
-    told = await ref.environment.close(ref.id)
-    if leftover and chosen == [1]:
-        told = await remove_as_seen(ref.environment, leftover)
-    if told:
+    losing = leftover if chosen == [1] else None
+    if told := await closing.close_thread(ref.environment, ref.id, losing):
         context.feedback.say(told)
 
 

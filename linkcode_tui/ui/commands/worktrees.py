@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 
 from linkcode_tui.client.mirror import Mirror, ThreadRef
-from linkcode_tui.client.workflows.shipping import remove_as_seen
+from linkcode_tui.client.workflows import closing
 from linkcode_tui.model.files.worktrees import Leftover
 from linkcode_tui.model.text import plural
 from linkcode_tui.ui.commands.context import Context
@@ -82,10 +82,7 @@ async def _remove(context: Context, mirror: Mirror, found: Leftover) -> None:
     ]
     action = "Remove it, and lose that" if found.losses else "Remove it"
     if await confirm(context.dialogs, "Remove this worktree?", blocks, action):
-        told = [await mirror.environment.close(thread_id) for thread_id in found.threads]
-        if found.losses or not told:  # or else closing has removed it
-            told.append(await remove_as_seen(mirror.environment, found))
-        context.feedback.say(told[-1] or "")
+        context.feedback.say(await closing.close_users_and_remove(mirror.environment, found))
 
 
 def _active_user(mirror: Mirror, found: Leftover) -> str | None:
@@ -95,7 +92,7 @@ def _active_user(mirror: Mirror, found: Leftover) -> str | None:
 
 async def _remove_spare(context: Context, spare: list[tuple[Mirror, Leftover]]) -> None:
     for mirror, found in spare:
-        await remove_as_seen(mirror.environment, found)
+        await closing.remove_worktree(mirror.environment, found)
     context.feedback.say(f"Removed {plural(len(spare), 'worktree')}.")
 
 

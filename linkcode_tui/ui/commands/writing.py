@@ -67,6 +67,8 @@ async def complete_command(context: Context) -> None:
 
 
 class _Files(InlinePicker[str], LivePicker[str]):
+    """Completes the name of a file after an @."""
+
     SIGIL = "@"
 
     def __init__(self, stack: DialogStack, ref: ThreadRef) -> None:

@@ -2,21 +2,21 @@
 
 import time
 from collections.abc import Callable
-from typing import get_args
 
 from rich.segment import Segment
 from textual.content import Content
 from textual.strip import Strip
 from textual.timer import Timer
 
-from linkcode_tui.client.mirror import Mirrors, ThreadRef
-from linkcode_tui.model.text import duration, one_line, plural, visible
-from linkcode_tui.model.thread.selection import Setting
-from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.client.mirror import Mirrors
+from linkcode_tui.model.conversation.items import ToolCall
+from linkcode_tui.model.text import duration, plural, visible
 from linkcode_tui.ui.commands.registry import COMMANDS, Command
+from linkcode_tui.ui.commands.threads import has_only_subtasks
 from linkcode_tui.ui.controllers.base import Controller
 from linkcode_tui.ui.controllers.hints import KeyHints
-from linkcode_tui.ui.controllers.toolbar import toolbar
+from linkcode_tui.ui.controllers.labels import selection_labels, spaced
+from linkcode_tui.ui.controllers.toolbar import EDGE_COLUMNS, toolbar
 from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.state.listing import Listing
 from linkcode_tui.ui.state.view import View
@@ -28,13 +28,6 @@ from linkcode_tui.ui.widgets.sidebar import pull_request_badge
 from linkcode_tui.ui.widgets.theme import Look
 
 _ALWAYS_IN_FOOTER = ("palette.open", "app.help")
-
-
-def spaced(parts: list[Segment], look: Look) -> list[Segment]:
-    """The parts that have text, made safe to show, with a gap between them."""
-    gap = Segment("  ", look.text)
-    shown = [Segment(one_line(part.text), part.style) for part in parts if part.text]
-    return [run for part in shown for run in (gap, part)][1:]
 
 
 class Chrome(Controller):
@@ -166,36 +159,9 @@ class Chrome(Controller):
         return edge(self._screen.composer, self._look, width, top=True, left=left, right=right)
 
     def _composer_bottom(self, width: int) -> list[Strip]:
-        look, left, right = self._look, [], []
-        if ref := self._view.current:
-            labels = {setting: _label(ref, setting) for setting in get_args(Setting)}
-            is_loose = ref.thread.in_force.policy == "bypass"
-            policy = Segment(labels["policy"], look.bad if is_loose else look.text)
-            parts = [ref.agent_label, labels["model"], labels["effort"]]
-            right = self._usage(ref.thread)
-            # The policy always stays; the rest gives way from the left.
-            for start in range(len(parts) + 1):
-                left = spaced([*(Segment(p, look.muted) for p in parts[start:]), policy], look)
-                if width_of(left) + width_of(right) + 9 <= width:
-                    break
-            else:
-                right = []
-            # Who pays takes only the room that is left, since the picker says it too.
-            payer = spaced([Segment(ref.thread.account or "", look.muted)], look)
-            with_payer = [*payer, Segment("  ", look.text), *right] if payer and right else payer
-            if payer and width_of(left) + width_of(with_payer) + 9 <= width:
-                right = with_payer
+        look, ref = self._look, self._view.current
+        left, right = selection_labels(ref, look, width - EDGE_COLUMNS) if ref else ([], [])
         return edge(self._screen.composer, look, width, top=False, left=left, right=right)
-
-    def _usage(self, thread: Thread) -> list[Segment]:
-        usage, parts = thread.usage, []
-        if usage.context_tokens is not None and usage.context_limit and not thread.is_draft:
-            share = usage.context_tokens / usage.context_limit
-            style = self._look.warning if share > 0.8 else self._look.muted
-            parts.append(Segment(f"context {share:.0%}", style))
-        if usage.cost_usd:
-            parts.append(Segment(f"${max(usage.cost_usd, 0.01):.2f}", self._look.muted))
-        return spaced(parts, self._look)
 
     def _footer(self, width: int) -> list[Strip]:
         if self._dialogs.is_open:
@@ -224,9 +190,14 @@ class Chrome(Controller):
             return self._hints.of(command.id, command.footer, self._look)
         if self._view.subtask:
             return self._hints.of(command.id, "Back", self._look)
+        if (ref := self._view.current) and has_only_subtasks(ref) and not self._shows_a_shell():
+            return []
         return self._hints.of(command.id, command.footer, self._look, presses=2)
 
-
-def _label(ref: ThreadRef, setting: Setting) -> str:
-    value = getattr(ref.thread.in_force, setting)
-    return ref.agent.catalog.label(setting, value) if value and ref.agent else value or ""
+    def _shows_a_shell(self) -> bool:
+        """Between turns, an interrupt ends the user's own commands and nothing of the agent's."""
+        document = self._screen.transcript.document
+        items = document.items.values() if document else ()
+        return any(
+            isinstance(it, ToolCall) and it.by_user and it.status == "running" for it in items
+        )

@@ -41,10 +41,9 @@ def toolbar(
     is_offered = thread.branch or thread.wants_worktree
     keys = hints.of("draft.mode", "Worktree", look) if is_offered else []
     if thread.standing:
-        keys = [
-            *hints.of("review.open", "Review", look),
-            *hints.of("branch.menu", "Branch", look),
-        ]
+        keys = hints.of("review.open", "Review", look)
+        if not thread.rewinds:  # After a rewind, its notice names this key as the way to undo it.
+            keys += hints.of("branch.menu", "Branch", look)
     if keys:  # The border adds its own space at each end.
         keys[0] = Segment(keys[0].text.lstrip(), keys[0].style)
         keys[-1] = Segment(keys[-1].text.rstrip(), keys[-1].style)

@@ -37,7 +37,8 @@ class LivePicker(Picker[T]):
     def query_changed(self, query: str) -> None:
         self._cancel()
         self._own, lookups = matching(self.all_entries, query), self.look_up(query)
-        if len(lookups) != len(self._found):  # otherwise they stay until replaced, not to flicker
+        # Earlier results stay until their source replaces them, so the list does not flicker.
+        if len(lookups) != len(self._found):
             self._found = [()] * len(lookups)
         self._pending = [self.stack.start(self._take(*each)) for each in enumerate(lookups)]
         for task, lookup in zip(self._pending, lookups, strict=True):

@@ -66,6 +66,8 @@ class Pager(Painted):
 
 
 class TextDialog(Dialog[None]):
+    """Text to read, with nothing to choose."""
+
     def __init__(self, stack: DialogStack, title: str, blocks: Sequence[Block]) -> None:
         super().__init__(stack, title, "esc Close")
         self._pager = Pager(blocks)

@@ -31,6 +31,8 @@ LONGEST_LINE = 8_000
 
 @dataclass(frozen=True)
 class Entry(Generic[T]):
+    """One row of a picker, and the value that choosing it gives."""
+
     value: T
     label: str
     detail: str = ""
@@ -118,6 +120,8 @@ class TextPrompt(LineDialog[str]):
 
 
 class _Entries(RowList):
+    """A picker's rows."""
+
     def __init__(self, choose: Callable[[], None]) -> None:
         super().__init__()
         self.entries: Sequence[Entry[Any]] = ()

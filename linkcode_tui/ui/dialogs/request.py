@@ -75,7 +75,7 @@ def request_blocks(ref: ThreadRef, request: Request) -> list[Block]:
             *diff_blocks(diff.but(hunks=exact(_LINE_END.sub("", diff.hunks)))),
         ]
     machine = f" on {ref.mirror.name}" if ref.mirror.name else ""
-    place = exact_path(ref.mirror.short(ref.thread.directory))
+    place = exact_path(ref.mirror.short(request.directory or ref.thread.directory))
     blocks.append(Plain(f"in {place}{machine}", "muted"))
     reason = exact(shorten(request.reason, LONGEST_REASON))
     return [*blocks, *verbatim(reason, "warning", at_words=True)]

@@ -25,7 +25,7 @@ class Comments:
 
     async def put(self, path: str, line: Line, text: str) -> None:
         """Empty text removes it."""
-        await self.load()  # another window may have added some
+        await self.load()  # Another window may have added some.
         added = [Comment(path, line.number, line.sign == "-", line.text, text)] if text else []
         await self.replace([it for it in self.all if it != self.on(path, line)] + added)
 

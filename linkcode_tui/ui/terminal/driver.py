@@ -24,6 +24,8 @@ _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 
 class _App(Protocol):
+    """What the driver needs of its app."""
+
     output: Output
 
     def hang_up(self) -> None: ...
@@ -93,8 +95,8 @@ class TerminalDriver(LinuxDriver):
         while not self.exit_event.is_set():
             try:
                 text = decode(self._read_burst())
-            except (EOFError, OSError):  # a terminal can go without sending a signal
-                self._count_receipts(sys.maxsize)  # no more is worth waiting for
+            except (EOFError, OSError):  # A terminal can go away without sending a signal.
+                self._count_receipts(sys.maxsize)  # Nothing is to wait for receipts now.
                 self._owner.hang_up()
                 return
             for event in parser.events_of(text):

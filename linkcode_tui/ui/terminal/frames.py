@@ -39,6 +39,8 @@ class Row(NamedTuple):
 
 
 class _Pen(NamedTuple):
+    """A cell's attributes and colours, as the terminal's codes."""
+
     attributes: str = ""
     foreground: str = "39"
     background: str = "49"
@@ -52,6 +54,8 @@ class _Pen(NamedTuple):
 
 
 class Frames:
+    """What the terminal shows and what it should show, and the bytes that lead there."""
+
     def __init__(self, console: Console) -> None:
         self.pins_cells = False
         """Tell the terminal the column of all that follows a character other than ASCII. It costs

@@ -10,10 +10,12 @@ from linkcode_tui.ui.widgets.folds import Folds
 
 
 class Composer(TextArea):
+    """Holds the draft, recalls earlier prompts, and folds very long text."""
+
     def __init__(self) -> None:
         self._folds = Folds()
         super().__init__(id="composer", highlight_cursor_line=False)
-        self.cursor_blink = False  # a blinking cursor is all the output of an idle app
+        self.cursor_blink = False  # Blinking would keep an idle app writing to the terminal.
         self.match_cursor_bracket = False
         self.on_draft_change: Callable[[], None] = lambda: None
         self._prompts: list[str] = []

@@ -9,6 +9,8 @@ _LABEL = re.compile(r"\[… fold \d+: [\d,]+ characters …\]")
 
 
 class Folds:
+    """Remembers the text behind each label."""
+
     def __init__(self) -> None:
         self._hidden: dict[str, str] = {}
         self._last_unfolded = "", ""
@@ -24,7 +26,8 @@ class Folds:
     def unfold(self, text: str) -> str:
         if not self._hidden:
             return text
-        if text != self._last_unfolded[0]:  # it is asked for with every row that is drawn
+        # The editor asks for the text with every row that it draws, so the last result is kept.
+        if text != self._last_unfolded[0]:
             whole = _LABEL.sub(lambda label: self._hidden.get(label[0], label[0]), text)
             self._last_unfolded = text, whole
         return self._last_unfolded[1]

@@ -29,7 +29,7 @@ def fit(runs: Runs, width: int) -> list[Segment]:
 def spread(left: Runs, right: Runs, width: int, fill: Segment) -> Strip:
     """One row with something at each end. The left gives way first."""
     right = fit(right, width)
-    left = fit(left, width - width_of(right) - bool(right))
+    left = fit(left, width - width_of(right) - (1 if right else 0))
     gap = width - width_of(left) - width_of(right)
     return Strip([*left, Segment(fill.text * gap, fill.style), *right], width)
 

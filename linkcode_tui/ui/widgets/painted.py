@@ -136,8 +136,8 @@ class RowList(Painted):
         onward = range(index, self.count) if direction > 0 else ()
         nearest = itertools.chain(onward, range(index, 0, -1))
         self.cursor = index = next(filter(self.is_selectable, nearest), 0)
-        heading = index > 0 and not self.is_selectable(index - 1)
-        self._top = min(self._top, index - heading)
+        is_under_heading = index > 0 and not self.is_selectable(index - 1)
+        self._top = min(self._top, index - 1 if is_under_heading else index)
         self._top = max(self._top, self._top_for(index)) if self.size.height else 0
         self.redraw()
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class Heading(NamedTuple):
+    """An entry of the sidebar that is not a thread."""
+
     id: str
     label: str
     note: str = ""
@@ -42,6 +44,8 @@ def pull_request_badge(pull: PullRequest | None, look: Look, *, brief: bool) -> 
 
 
 class Sidebar(RowList, can_focus=True):
+    """Draws the entries that it is given, and reports clicks and drags on them."""
+
     def __init__(self) -> None:
         super().__init__("sidebar")
         self.entries: Sequence[Heading | ThreadRef] = (NEW_TASK,)
@@ -145,7 +149,8 @@ class Sidebar(RowList, can_focus=True):
             return Segment("failed", look.bad)
         if thread.unread:
             return Segment("new", look.good)
-        if thread.overlaps and thread.pull_request:  # which takes its place on the second row
+        # The pull request takes the place on the second row where an overlap is usually shown.
+        if thread.overlaps and thread.pull_request:
             return Segment("overlap", look.warning)
         age = time.time() - thread.active_at
         return Segment("now" if age < 60 else duration(age), look.muted)

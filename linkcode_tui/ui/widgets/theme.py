@@ -42,7 +42,7 @@ COLOURS = {
     ),
 }
 
-# Each is one cell wide everywhere, and has no emoji form.
+# A glyph, and its ASCII stand-in. Each is one cell wide everywhere, and has no emoji form.
 _GLYPHS = {
     "starting": "◌~",
     "idle": "◦o",
@@ -55,6 +55,8 @@ _GLYPHS = {
 
 
 class Look:
+    """A theme's styles and glyphs, for widgets that draw their own rows."""
+
     def __init__(self, name: str, ascii_glyphs: bool) -> None:
         self.name = name
         self.colours = colours = COLOURS[name]
@@ -75,7 +77,7 @@ class Look:
         self.removed = Style(bgcolor=colours.removed)
 
     def glyph(self, state: str) -> str:
-        return _GLYPHS[state][self._ascii]
+        return _GLYPHS[state][1 if self._ascii else 0]
 
     def style_of(self, state: str) -> Style:
         return {

@@ -33,6 +33,8 @@ def render(block: Block, width: int, look: Look) -> list[Strip]:
 
 @dataclass(frozen=True)
 class Plain(Block):
+    """Text in one tone, wrapped, after an optional lead such as a bullet."""
+
     text: str
     tone: Tone = "text"
     lead: str = ""
@@ -47,7 +49,7 @@ class Plain(Block):
             [Segment(displayable(self.text), getattr(look, self.tone))],
             width - len(self.lead),
         )
-        if self.max_rows:  # a preview: one row for each line
+        if self.max_rows:  # A preview gives each line one row.
             rows = [fit(line, room) for line in Segment.split_lines(runs)][: self.max_rows]
         else:
             rows = wrap(runs, room, at_words=self.at_words)
@@ -56,6 +58,8 @@ class Plain(Block):
 
 @dataclass(frozen=True)
 class Prose(Block):
+    """One piece of Markdown."""
+
     piece: Piece
     is_first: bool
     is_thought: bool = False
@@ -75,6 +79,8 @@ class Prose(Block):
 
 @dataclass(frozen=True)
 class Divider(Block):
+    """A rule with a label."""
+
     label: str
     tone: Tone = "muted"
 
@@ -117,6 +123,8 @@ class Checkbox(Block):
 
 @dataclass(frozen=True)
 class DiffLines(Block):
+    """Some numbered lines of a diff."""
+
     lines: tuple[tuple[int, str, str], ...]
     """Line number, sign and text. The sign `@` stands between hunks."""
     language: str

@@ -64,5 +64,5 @@ def highlight(code: str, language: str, look: Look) -> list[list[Segment]]:
     runs = Segment.simplify(Segment(text, _style(token, look)) for token, text in tokens)
     coloured = list(Segment.split_lines(runs))
     if ["".join(run.text for run in line) for line in coloured] != lines:
-        return [[Segment(line, look.text)] for line in lines]  # a few lexers drop text
+        return [[Segment(line, look.text)] for line in lines]  # A few lexers drop text.
     return coloured

@@ -20,6 +20,8 @@ HELD_ITEMS = 600
 
 
 class Place(NamedTuple):
+    """A row of the conversation, named so that it survives changes above it."""
+
     item: int
     block: int = 0
     """0 is the space above the item."""
@@ -28,6 +30,8 @@ class Place(NamedTuple):
 
 @dataclass
 class _Layout:
+    """An item's blocks, and what they were made from."""
+
     inputs: object = None
     blocks: list[Block] = field(default_factory=list)
     markdown: MarkdownBlocks = field(default_factory=MarkdownBlocks)
@@ -45,6 +49,8 @@ class Bookmark:
 
 
 class Document:
+    """The items near the view. It fetches more as the view moves, and drops distant ones."""
+
     def __init__(self, bookmark: Bookmark, first_unread: int, fetch: Callable[[int], None]) -> None:
         """`fetch` asks for the page that starts at an index, to be handed to `add_page`."""
         self.bookmark = bookmark
@@ -69,11 +75,11 @@ class Document:
 
     def apply(self, changes: ConversationChanges) -> None:
         if not self._is_loaded and self._first_unread >= changes.count:
-            self._first_unread = 0  # what arrives while the user watches needs no mark
+            self._first_unread = 0  # What arrives while the user watches is not marked unread.
         self._is_loaded, self.count = True, changes.count
         if changes.snapshot:
             # Keep what was final, so that a view scrolled up does not flicker.
-            final = min(self.settled_items, self.count)  # a rewind shortens the thread
+            final = min(self.settled_items, self.count)  # A rewind can shorten the thread.
             self.items = {i: item for i, item in self.items.items() if i < final}
             self._wanted.clear()
         self.items.update(changes.items)
@@ -82,7 +88,7 @@ class Document:
 
     def add_page(self, start: int, items: dict[int, Item]) -> None:
         self._wanted.discard(start)
-        self.items = items | self.items  # what the feed sent meanwhile is newer
+        self.items = items | self.items  # What the feed sent meanwhile is newer than the page.
 
     def keep_near(self, index: int) -> None:
         """Fetch ahead of scrolling, and forget what is far from both here and the end."""
@@ -154,7 +160,7 @@ class Document:
             expand_key=self.expand_key,
         )
         layout = self._layouts.get(index) or self._layouts.setdefault(index, _Layout())
-        if layout.inputs != (item, showing) or _is_open(item):  # a running call shows its age
+        if layout.inputs != (item, showing) or _is_open(item):  # A running call shows its age.
             layout.inputs = item, showing
             layout.blocks = blocks_of(item, showing, layout.markdown)
         return layout.blocks

@@ -40,6 +40,8 @@ _TODO_STATES = {"pending": "idle", "in_progress": "running", "completed": "done"
 
 
 class Showing(NamedTuple):
+    """What decides how an item is shown, apart from the item itself."""
+
     expanded: bool = False
     awaits_answer: bool = False
     thread_awaits_answer: bool = False
@@ -136,7 +138,8 @@ def _tool(call: ToolCall, showing: Showing) -> Iterator[Block]:
     if call.status == "running" and showing.awaits_answer:
         state, result = "awaiting_input", "asks"
     elif call.status == "running" and showing.thread_awaits_answer and call.action != "delegate":
-        state = "idle"  # most likely held up behind that request, and not yet approved itself
+        # This call is most likely held up behind that request, and not yet approved itself.
+        state = "idle"
     elif call.status == "running":
         result = duration(time.time() - call.started_at)
     elif call.status != "done":

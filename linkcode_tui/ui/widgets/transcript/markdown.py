@@ -38,6 +38,8 @@ def markdown_rows(text: str, width: int, look: Look, style: Style) -> Rows:
 
 
 class _Renderer:
+    """Turns Markdown's syntax tree into styled rows."""
+
     def __init__(self, look: Look) -> None:
         self._look = look
 

@@ -16,12 +16,16 @@ _TABLE_RULE = re.compile(r"[ |:]*-[ |:-]*\|[ |:-]*\s*$|\|[ :]*-[ :-]*\s*$")
 
 
 class Fence(NamedTuple):
+    """The opening line of a fenced code block."""
+
     indent: int
     marker: str
     language: str
 
 
 class Piece(NamedTuple):
+    """A part of a Markdown text that can be rendered by itself."""
+
     start: int
     text: str
     fence: Fence | None = None

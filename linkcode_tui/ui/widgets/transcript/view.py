@@ -66,7 +66,7 @@ class TranscriptView(Painted, can_focus=True):
             rows = list(itertools.islice(self._from(top), height + 1))
             if len(rows) > height or any(place.item not in document.items for place, _ in rows):
                 return rows[:height]
-            document.bookmark.top = None  # scrolled to the end, so follow it again
+            document.bookmark.top = None  # The view reached the end, so it follows the end again.
         return self._before(document.end, height)
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
@@ -174,7 +174,7 @@ class TranscriptView(Painted, can_focus=True):
         if self.document:
             bookmark = self.document.bookmark
             bookmark.toggled ^= {index}
-            if self._places:  # keep its first row where it is
+            if self._places:  # The item's first row stays where it is.
                 bookmark.top = min(self._places[0], self.document.start_of(index))
             self.redraw()
 
@@ -219,11 +219,11 @@ class TranscriptView(Painted, can_focus=True):
         self.release_mouse()
         if self._selection and self._selection[0] == self._selection[1]:
             (place, _), self._selection = self._selection[0], None
-            if place[1:] == (1, 0) and not self._dragging_scrollbar:  # a click on a summary
+            if place[1:] == (1, 0) and not self._dragging_scrollbar:  # The click was on a summary.
                 self.toggle(place.item)
 
     def on_resize(self) -> None:
-        self.clear_selection()  # its rows are about to be wrapped anew
+        self.clear_selection()  # The selected rows are about to be wrapped anew.
 
     def _selected_columns(self, place: Place, strip: Strip) -> tuple[int, int]:
         if self._selection is None or self._selection[0] == self._selection[1]:
