@@ -24,7 +24,7 @@ def show_window(launch: Launch, foreground: Foreground) -> Ending:
     tuning = {"TEXTUAL_FPS": "240", "TEXTUAL_ANIMATIONS": "none"}
     tuning = {name: value for name, value in tuning.items() if name not in os.environ}
     os.environ.update(tuning)
-    # Importing Textual is most of the launch, and has to follow the variables above.
+    # This imports Textual, so it has to follow the variables above.
     from linkcode_tui.ui.app import LinkCodeApp
 
     for name in tuning:

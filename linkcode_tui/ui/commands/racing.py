@@ -16,6 +16,7 @@ from linkcode_tui.ui.commands.reviewing import review, waiting_requests
 from linkcode_tui.ui.commands.starting import ask_for_trust
 from linkcode_tui.ui.dialogs.base import DialogStack
 from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.review.race import RaceScreen
 
 
 class _Entrant(NamedTuple):
@@ -122,9 +123,6 @@ async def start_race(context: Context, ref: ThreadRef) -> None:
     unavailable=lambda ref: None if ref.thread.race_id else "It is not in a race.",
 )
 async def compare(context: Context, ref: ThreadRef) -> None:
-    # Loading the screen only when it is wanted keeps it off the launch.
-    from linkcode_tui.ui.review.race import RaceScreen
-
     await context.view.go_to(ref)
     await RaceScreen(
         context.dialogs,

@@ -8,6 +8,7 @@ from linkcode_tui.ui.commands.context import Context
 from linkcode_tui.ui.commands.messages import submit
 from linkcode_tui.ui.commands.registry import COMMANDS, run_command, thread_command
 from linkcode_tui.ui.commands.threads import not_begun
+from linkcode_tui.ui.review.changes import ReviewActions, ReviewScreen
 from linkcode_tui.ui.review.screen import Waiting
 
 
@@ -22,9 +23,6 @@ def waiting_requests(context: Context) -> Waiting:
 
 @thread_command("review.open", "Review changes", "ctrl+r", needs="changeset", unavailable=not_begun)
 async def review(context: Context, ref: ThreadRef) -> None:
-    # Loading the screen only when it is wanted keeps it off the launch.
-    from linkcode_tui.ui.review.changes import ReviewActions, ReviewScreen
-
     actions = ReviewActions(
         send=partial(submit, context, ref),
         commit=partial(shipping.commit_files, context, ref),
