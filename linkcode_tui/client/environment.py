@@ -102,6 +102,9 @@ class Environment(Protocol):
 
     async def send_now(self, thread_id: str, message_id: str) -> None: ...
 
+    async def queued_text(self, thread_id: str, message_id: str) -> str:
+        """The whole of a queued message, of which a thread's summary has only the start."""
+
     async def withdraw(self, thread_id: str, message_id: str) -> None: ...
 
     async def interrupt(self, thread_id: str) -> None: ...

@@ -13,7 +13,7 @@ from linkcode_tui.model.errors import Disconnected
 from linkcode_tui.model.settings import EnvironmentSettings
 from linkcode_tui.model.text import one_line
 from linkcode_tui.store.paths import Paths, socket_folder
-from linkcode_tui.wire.lines import LINE_LIMIT, Json
+from linkcode_tui.wire.lines import REPLY_LIMIT, Json
 
 CONNECT_SECONDS = 30
 # With these, a link that goes silent counts as dropped within about 15 s.
@@ -65,7 +65,7 @@ class RemoteMachine:
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
-                limit=LINE_LIMIT,
+                limit=REPLY_LIMIT,
                 start_new_session=True,  # no terminal, so a jump host cannot prompt either
             )
         except OSError as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from linkcode_tui.agents.base import Adapter
+from linkcode_tui.agents.base import Adapter, Variables
 from linkcode_tui.agents.registry import adapters_for
 from linkcode_tui.host.thread.store import ThreadStore
 from linkcode_tui.model.agents import AgentInfo
@@ -26,9 +26,9 @@ _OFFERS = TypeAdapter(tuple[Offer, ...])
 
 
 class Configuration:
-    def __init__(self, paths: Paths, records: ThreadStore) -> None:
+    def __init__(self, paths: Paths, store: ThreadStore) -> None:
         self.paths = paths
-        self._records = records
+        self._store = store
         self.settings = Settings()
         self.api_keys: dict[str, str] = {}
         self.adapters = adapters_for(self.settings)
@@ -49,7 +49,7 @@ class Configuration:
             self.settings, self.adapters = settings, adapters_for(settings)
             self.error, self.ever_loaded = None, True
         if before != (self.settings, self.api_keys, str(self.error)):
-            self._records.overview_changed()
+            self._store.overview_changed()
 
     async def follow_edits(self, stop: asyncio.Event) -> None:
         watchfiles = await asyncio.to_thread(importlib.import_module, "watchfiles")
@@ -91,6 +91,12 @@ class Configuration:
             )
         return self.adapters[name]
 
+    def label_of(self, agent: str) -> str:
+        return self.adapters[agent].info.label if agent in self.adapters else agent
+
+    def history_place(self, agent: str, variables: Variables) -> dict[str, str | None]:
+        return self.adapters[agent].history_place(variables) if agent in self.adapters else {}
+
     def workspace_settings(self, directory: str) -> WorkspaceSettings:
         for typed, settings in self.settings.workspaces.items():
             if os.path.realpath(Path.home() / os.path.expanduser(typed)) == directory:
@@ -99,22 +105,22 @@ class Configuration:
 
     def remember_catalog(self, agent: str, catalog: Catalog) -> None:
         """So that pickers can offer it while the agent is not running."""
-        if (data := catalog.model_dump_json()) != self._records.database.note("catalog", agent):
-            self._records.database.save_note("catalog", agent, data)
-            self._records.overview_changed()
+        if (data := catalog.model_dump_json()) != self._store.database.note("catalog", agent):
+            self._store.database.save_note("catalog", agent, data)
+            self._store.overview_changed()
 
     def remember_commands(self, thread: Thread, commands: tuple[Offer, ...]) -> None:
         data = _OFFERS.dump_json(commands).decode()
-        self._records.database.save_note("commands", f"{thread.agent}:{thread.directory}", data)
+        self._store.database.save_note("commands", f"{thread.agent}:{thread.directory}", data)
 
     def commands(self, thread: Thread) -> tuple[Offer, ...]:
         """As the agent last listed them in that directory."""
-        data = self._records.database.note("commands", f"{thread.agent}:{thread.directory}")
+        data = self._store.database.note("commands", f"{thread.agent}:{thread.directory}")
         return next(iter(readable(_OFFERS.validate_json, [data or "[]"])), ())
 
     def agents(self) -> tuple[AgentInfo, ...]:
         def describe(info: AgentInfo) -> AgentInfo:
-            data = self._records.database.note("catalog", info.name)
+            data = self._store.database.note("catalog", info.name)
             remembered = readable(Catalog.model_validate_json, [data] if data else [])
             catalog = next(iter(remembered), info.catalog)
             return info.but(catalog=catalog, has_key=info.name in self.api_keys)

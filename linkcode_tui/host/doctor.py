@@ -6,7 +6,9 @@ import shutil
 
 from linkcode_tui import __version__
 from linkcode_tui.agents.base import Adapter, Variables
-from linkcode_tui.host.threads import Manager
+from linkcode_tui.host.configuration import Configuration
+from linkcode_tui.host.thread.launcher import Launcher
+from linkcode_tui.host.thread.store import ThreadStore
 from linkcode_tui.model.agents import Check
 from linkcode_tui.model.text import plural
 from linkcode_tui.store.schema import find_damage
@@ -29,14 +31,16 @@ def _agent_checks(adapter: Adapter, variables: Variables, is_default: bool) -> l
     ]
 
 
-async def diagnose(manager: Manager, variables: Variables) -> list[Check]:
-    configuration, paths = manager.configuration, manager.configuration.paths
+async def diagnose(
+    configuration: Configuration, store: ThreadStore, launcher: Launcher, variables: Variables
+) -> list[Check]:
+    paths = configuration.paths
     configuration.reload()
     settings = Check(name="Settings", ok=True, detail=str(paths.config_file))
     if error := configuration.error:
         settings = settings.but(ok=False, detail=error.message, hint=error.hint)
-    threads = sum(not thread.is_draft for thread in manager.records.threads.values())
-    problem = await asyncio.to_thread(find_damage, paths.database) or manager.records.storage_error
+    threads = sum(not thread.is_draft for thread in store.threads.values())
+    problem = await asyncio.to_thread(find_damage, paths.database) or store.storage_error
     stored = problem or f"{paths.database}, {plural(threads, 'thread')}"
     git = shutil.which("git", path=variables.get("PATH"))
     agents = await asyncio.gather(
@@ -44,7 +48,7 @@ async def diagnose(manager: Manager, variables: Variables) -> list[Check]:
             asyncio.to_thread(
                 _agent_checks,
                 adapter,
-                manager.launcher.variables_for(adapter, variables),
+                launcher.variables_for(adapter, variables),
                 name == configuration.settings.default_agent,
             )
             for name, adapter in configuration.adapters.items()

@@ -50,7 +50,7 @@ def _walk(directory: str) -> Iterator[str]:
         yield from (os.path.join(prefix, name) for name in names)
 
 
-class Files:
+class FileNames:
     """Keeps the index of the directory that was last searched."""
 
     def __init__(self) -> None:

@@ -28,9 +28,9 @@ def resolve_directory(typed: str) -> str:
 
 
 class Workspaces:
-    def __init__(self, records: ThreadStore) -> None:
-        self._records = records
-        self._known = {found.directory: found for found in records.database.workspaces()}
+    def __init__(self, store: ThreadStore) -> None:
+        self._store = store
+        self._known = {found.directory: found for found in store.database.workspaces()}
 
     def by_recent_use(self) -> tuple[Workspace, ...]:
         return tuple(sorted(self._known.values(), key=lambda known: -known.used_at))
@@ -73,9 +73,9 @@ class Workspaces:
 
     def change(self, directory: str, **changes: Any) -> Workspace:
         workspace = self._get(directory).but(**changes)
-        self._records.database.save_workspace(workspace)
+        self._store.database.save_workspace(workspace)
         self._known[directory] = workspace
-        self._records.overview_changed()
+        self._store.overview_changed()
         return workspace
 
     def rename(self, directory: str, name: str) -> None:
@@ -86,9 +86,9 @@ class Workspaces:
         self.change(directory, default_models={name: id for name, id in models.items() if id})
 
     def remove(self, directory: str) -> None:
-        self._records.database.remove_workspace(self._get(directory).directory)
+        self._store.database.remove_workspace(self._get(directory).directory)
         del self._known[directory]
-        self._records.overview_changed()
+        self._store.overview_changed()
 
     def _get(self, directory: str) -> Workspace:
         if directory not in self._known:

@@ -1,25 +1,38 @@
 """Queries on `linkcode.db`. Only the host opens it."""
 
+import contextlib
 import sqlite3
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from linkcode_tui.model.approvals.rules import Rule
 from linkcode_tui.model.conversation.items import Item, Todo, TodoList
 from linkcode_tui.model.conversation.tasks import Task
 from linkcode_tui.model.files.checkpoints import Step
+from linkcode_tui.model.thread.record import ThreadRecord
 from linkcode_tui.model.thread.summary import Thread, Workspace
 from linkcode_tui.store.failures import Damaged, unusable
 from linkcode_tui.store.rows import item_from, readable, stand_in_for
 from linkcode_tui.store.schema import open_database
-from linkcode_tui.store.search import add_to_index, drop_from_index, indexed
+from linkcode_tui.store.search import Said, add_to_index, drop_some_from_index, some_indexed
 
 Topic = Literal[
-    "draft", "trust", "pick", "catalog", "viewed", "commands", "announced", "worktree", "changed"
+    "draft",
+    "trust",
+    "pick",
+    "catalog",
+    "viewed",
+    "commands",
+    "announced",
+    "worktree",
+    "changed",
+    "unwanted",
+    "copying",
 ]
 
 # A task's conversation is stored under THREAD/TASK, and 0 is the character after the slash.
@@ -28,11 +41,33 @@ _HAS_TEXT = "json_valid(data) AND json_type(data, '$.text') = 'text'"
 _SAVE_THREAD = "INSERT OR REPLACE INTO threads (id, data) VALUES (?, ?)"
 
 
-def _row_of(thread: Thread) -> tuple[str, str]:
-    return thread.id, thread.model_dump_json(exclude={"requests", "standing"})
+_RECORD = TypeAdapter(ThreadRecord)
+# What one short write moves or deletes.
+_SLICE_ITEMS, _SLICE_BYTES = 500, 1 << 20
+
+
+def _row_of(record: ThreadRecord) -> tuple[str, str]:
+    return record.id, _RECORD.dump_json(record, exclude_defaults=True).decode()
+
+
+def _some_items(connection: sqlite3.Connection, conversation: str, after: int = -1) -> list[int]:
+    """The positions of the next few."""
+    query = (
+        "SELECT position, length(CAST(data AS BLOB)) FROM items"
+        " WHERE thread_id = ? AND position > ? ORDER BY position LIMIT ?"
+    )
+    positions, room = [], _SLICE_BYTES
+    with contextlib.closing(connection.execute(query, [conversation, after, _SLICE_ITEMS])) as rows:
+        for position, size in rows:
+            positions.append(position)
+            if (room := room - size) <= 0:
+                break
+    return positions
 
 
 class Database:
+    """The host's one connection. Each method is a transaction."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._connection = open_database(path)
@@ -69,24 +104,24 @@ class Database:
         with self._transaction() as connection:
             return [row[0] for row in connection.execute(statement, values)]
 
-    def threads(self, *, closed: bool = False) -> list[Thread]:
+    def threads(self, *, closed: bool = False) -> list[ThreadRecord]:
         with self._transaction() as connection:
             rows = connection.execute("SELECT id, data FROM threads WHERE closed = ?", [closed])
             return [self._thread_from(*row) for row in rows]
 
-    def _thread_from(self, thread_id: str, row: str) -> Thread:
+    def _thread_from(self, thread_id: str, row: str) -> ThreadRecord:
         try:
-            return Thread.model_validate_json(row)
+            return _RECORD.validate_json(row)
         except ValidationError:
             self._unreadable_threads.add(thread_id)
             return stand_in_for(str(thread_id), self.path)
 
     def save(
         self,
-        threads: Iterable[Thread],
+        threads: Iterable[ThreadRecord],
         items: Mapping[tuple[str, int], Item],
         tasks: Iterable[tuple[str, Task]] = (),
-        searchable: Iterable[tuple[str, int, str]] = (),
+        searchable: Iterable[Said] = (),
         *,
         durably: bool = False,
     ) -> None:
@@ -106,12 +141,11 @@ class Database:
             add_to_index(connection, searchable)
 
     def close_thread(self, thread_id: str) -> None:
-        """The thread's row stays, as the record of where the agent keeps its history."""
+        """Its row stays, to say where the agent keeps its history. `purging` deletes the rest."""
         with self._transaction() as connection:
             for statement in (
                 "UPDATE threads SET closed = 1 WHERE id = :id",
-                f"DELETE FROM items WHERE {_OF_THREAD_OR_ITS_TASKS}",
-                "DELETE FROM tasks WHERE thread_id = :id",
+                "INSERT OR IGNORE INTO notes VALUES ('unwanted', :id, :id)",
                 "DELETE FROM steps WHERE thread_id = :id",
                 "DELETE FROM old_steps WHERE thread_id = :id",
                 "DELETE FROM rules WHERE thread_id = :id",
@@ -119,30 +153,81 @@ class Database:
                 " AND key IN (:id, :id || '/comments')",
             ):
                 connection.execute(statement, {"id": thread_id})
-            drop_from_index(connection, thread_id)
 
-    def copy_conversation(self, thread_id: str, new_id: str) -> None:
+    def forget_unfinished_forks(self) -> None:
+        """Those that a killed host was copying. Call it only while none is being made."""
+        for fork_id in self.notes("copying"):
+            if not self._run("SELECT id FROM threads WHERE id = ?", fork_id):
+                self.save_note("unwanted", fork_id, fork_id)
+            self.save_note("copying", fork_id, "")
+
+    def purging(self) -> Iterator[None]:
+        """Deletes the messages that nobody wants any more. It yields after each short write."""
+        for thread_id in self.notes("unwanted"):
+            while True:
+                with self._transaction() as connection:
+                    if not drop_some_from_index(connection, thread_id):
+                        break
+                yield
+            delete = "DELETE FROM items WHERE thread_id = ? AND position <= ?"
+            for conversation in self._conversations_of(thread_id):
+                while True:
+                    with self._transaction() as connection:
+                        if not (positions := _some_items(connection, conversation)):
+                            break
+                        connection.execute(delete, [conversation, positions[-1]])
+                    yield
+            self._run("DELETE FROM tasks WHERE thread_id = ?", thread_id)
+            self.save_note("unwanted", thread_id, "")
+
+    def copying(self, thread_id: str, new_id: str) -> Iterator[None]:
+        """Copies a thread's conversations. It yields after each short write."""
+        self.save_note("copying", new_id, new_id)
+        self._run(
+            "INSERT INTO tasks SELECT ?, id, data FROM tasks WHERE thread_id = ?", new_id, thread_id
+        )
+        copy = (
+            "INSERT INTO items (thread_id, position, kind, data) SELECT ?, position, kind, data"
+            " FROM items WHERE thread_id = ? AND position BETWEEN ? AND ?"
+        )
+        for source in self._conversations_of(thread_id):
+            target, positions = new_id + source.removeprefix(thread_id), [-1]
+            while True:
+                with self._transaction() as connection:
+                    if not (positions := _some_items(connection, source, positions[-1])):
+                        break
+                    connection.execute(copy, [target, source, positions[0], positions[-1]])
+                yield
+        last = -1.0
+        while True:
+            with self._transaction() as connection:
+                if not (rows := some_indexed(connection, thread_id, last)):
+                    return
+                add_to_index(connection, ((new_id, at, text) for _, at, text in rows))
+            last = rows[-1][1]
+            yield
+
+    def _conversations_of(self, thread_id: str) -> list[str]:
+        query = f"SELECT DISTINCT thread_id FROM items WHERE {_OF_THREAD_OR_ITS_TASKS}"
+        with self._transaction() as connection:
+            return [row[0] for row in connection.execute(query, {"id": thread_id})]
+
+    def move_items(self, record: ThreadRecord, source: str, target: str, start: int) -> None:
+        """From `start` on, between two of its conversations, with the record of that."""
+        values = {"source": source, "target": target, "start": start}
+        values |= {"id": record.id, "unwanted": uuid.uuid4().hex}
         with self._transaction() as connection:
             for statement in (
-                "INSERT INTO items (thread_id, position, kind, data)"
-                " SELECT :new || substr(thread_id, length(:id) + 1), position, kind, data"
-                f" FROM items WHERE {_OF_THREAD_OR_ITS_TASKS}",
-                "INSERT INTO tasks SELECT :new, id, data FROM tasks WHERE thread_id = :id",
+                "DELETE FROM items WHERE thread_id = :target AND position >= :start",
+                "UPDATE items SET thread_id = :target"
+                " WHERE thread_id = :source AND position >= :start",
+                # Leaving the index is slow, so these only lose their thread until `purging`.
+                "UPDATE said SET thread_id = :unwanted"
+                " WHERE thread_id = :id AND position >= :start",
+                "INSERT INTO notes VALUES ('unwanted', :unwanted, :unwanted)",
             ):
-                connection.execute(statement, {"id": thread_id, "new": new_id})
-            messages = indexed(connection, thread_id)
-            add_to_index(connection, ((new_id, position, text) for _, position, text in messages))
-
-    def move_items(self, thread: Thread, source: str, target: str, start: int) -> None:
-        """From `start` on, between two of its conversations, with the record of that."""
-        span = "thread_id = :{} AND position >= :start"
-        values = {"source": source, "target": target, "start": start}
-        with self._transaction() as connection:
-            connection.execute(f"DELETE FROM items WHERE {span.format('target')}", values)
-            move = f"UPDATE items SET thread_id = :target WHERE {span.format('source')}"
-            connection.execute(move, values)
-            drop_from_index(connection, thread.id, start)
-            connection.execute(_SAVE_THREAD, _row_of(thread))
+                connection.execute(statement, values)
+            connection.execute(_SAVE_THREAD, _row_of(record))
 
     def prompts(self, thread_id: str) -> list[tuple[int, str]]:
         """The user's messages, each with its position."""

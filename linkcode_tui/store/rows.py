@@ -8,7 +8,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from linkcode_tui.model.conversation.items import Item, Notice
-from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.model.thread.record import Agent, Filing, Place, ThreadRecord, Turns
 
 T = TypeVar("T")
 
@@ -35,17 +35,14 @@ def item_from(row: str) -> Item:
         return Notice(kind="error", text="This message is damaged in the database.", hint=hint)
 
 
-def stand_in_for(thread_id: str, database: Path) -> Thread:
+def stand_in_for(thread_id: str, database: Path) -> ThreadRecord:
     """Keeps a thread's conversation within reach when its own record cannot be read."""
     reason = f"Its record in {database} is damaged. Import its conversation again to go on."
     written_at = database.stat().st_mtime
-    return Thread(
+    return ThreadRecord(
         id=thread_id,
-        title="Damaged thread",
-        agent="unknown",
-        directory=str(database.parent),
-        read_only=reason,
-        error=reason,
-        created_at=written_at,
-        active_at=written_at,
+        agent=Agent("unknown", unavailable=reason),
+        place=Place(str(database.parent)),
+        filing=Filing(written_at, written_at, title="Damaged thread"),
+        turns=Turns(error=reason),
     )

@@ -5,13 +5,15 @@ import errno
 import functools
 import os
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
 
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.store.failures import Damaged, using
+from linkcode_tui.store.thread_migration import split_threads
 
 # Never edit a released entry; add one. `user_version` counts those applied.
-MIGRATIONS = (
+MIGRATIONS: tuple[str | Callable[[sqlite3.Connection], None], ...] = (
     """
     CREATE TABLE workspaces (directory TEXT PRIMARY KEY, data TEXT NOT NULL);
     CREATE TABLE threads (
@@ -58,6 +60,7 @@ MIGRATIONS = (
     CREATE TABLE old_steps AS SELECT * FROM steps;
     CREATE INDEX old_steps_by_thread ON old_steps (thread_id);
     """,
+    split_threads,
 )
 
 
@@ -74,8 +77,14 @@ def open_database(path: Path) -> sqlite3.Connection:
         version = _version_of(connection, path)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
-        for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
-            connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+        for number, migration in enumerate(MIGRATIONS[version:], start=version + 1):
+            with connection:
+                connection.executescript(
+                    f"BEGIN; {migration if isinstance(migration, str) else ''}"
+                )
+                if callable(migration):
+                    migration(connection)
+                connection.execute(f"PRAGMA user_version = {number}")
         on_failure.pop_all()
     return connection
 

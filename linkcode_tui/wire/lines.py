@@ -12,6 +12,8 @@ from linkcode_tui.model.errors import LinkCodeError
 Json = dict[str, Any]
 
 LINE_LIMIT = 64 << 20
+# A host's reply may hold many items, each as long as a line from an agent.
+REPLY_LIMIT = 1 << 31
 GARBAGE_LIMIT = 100_000
 SLICE_SECONDS = 0.005
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")

@@ -21,7 +21,7 @@ def forget_place(machine):
     with contextlib.closing(sqlite3.connect(machine.paths.database)) as database, database:
         [[data]] = database.execute("SELECT data FROM threads")
         thread = json.loads(data)
-        del thread["history_place"]
+        del thread["history"]["place"]
         database.execute("UPDATE threads SET data = ?", [json.dumps(thread)])
 
 

@@ -11,7 +11,7 @@ from unittest import mock
 from linkcode_tui.client.environment import Environment
 from linkcode_tui.host.server.local import LocalMachine
 from linkcode_tui.model.conversation.items import Message
-from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.model.thread.record import Agent, Filing, Place, ThreadRecord
 from linkcode_tui.store import search
 from linkcode_tui.store.database import Database
 from linkcode_tui.store.paths import Paths
@@ -28,10 +28,8 @@ def store(site: Site, threads: int, is_searchable: bool = False, **long_threads:
     lengths = {f"No{n} " + author.words(3, 6): 2 for n in range(threads)} | long_threads
     rows, items = [], {}
     for number, (title, length) in enumerate(lengths.items()):
-        place = {"agent": "scripted", "directory": str(site.project)}
-        rows.append(
-            Thread(id=f"t{number}x", title=title, created_at=number, active_at=time.time(), **place)
-        )
+        place, filing = Place(str(site.project)), Filing(number, time.time(), title=title)
+        rows.append(ThreadRecord(f"t{number}x", Agent("scripted"), place, filing))
         for index in range(length):
             text = f"Last of {title}." if index == length - 1 else texts[index % len(texts)]
             items[f"t{number}x", index] = Message(kind="assistant", text=text)

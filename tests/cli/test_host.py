@@ -18,8 +18,9 @@ from tests.support.waiting import is_gone, until
 
 # A host from before threads could be renamed.
 OLDER_HOST = """
-from linkcode_tui.client.operations import OPERATIONS
-del OPERATIONS["rename"], OPERATIONS["retitle"]
+from linkcode_tui.host.api.organising import Organising
+from linkcode_tui.host.api.threads import Threads
+del Threads.rename, Organising.retitle
 from linkcode_tui.__main__ import main
 main()
 """

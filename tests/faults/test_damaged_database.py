@@ -5,7 +5,7 @@ import pytest
 
 from linkcode_tui.model.conversation.items import Message
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.model.thread.record import Agent, Filing, Place, ThreadRecord
 from linkcode_tui.store.database import Database
 from tests.support.hosts import hosted
 from tests.support.ui import opened
@@ -18,8 +18,8 @@ def file(machine, other):
     machine.paths.create()
     with contextlib.closing(Database(machine.paths.database)) as database:
         for name in ("first", "second"):
-            place = {"agent": "other", "directory": str(machine.project)}
-            thread = Thread(id=name, title=name, created_at=0, active_at=4e9, **place)
+            filing = Filing(0, 4e9, title=name)
+            thread = ThreadRecord(name, Agent("other"), Place(str(machine.project)), filing)
             said = [(name, at, f"{name} said {at}") for at in range(3)]
             items = {(name, at): Message(kind="user", text=text) for _, at, text in said}
             database.save([thread], items, searchable=said)

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from linkcode_tui.agents.claude.adapter import bundled_program
-from linkcode_tui.host.thread import launcher, lifecycle
+from linkcode_tui.host.thread import lifecycle
 from linkcode_tui.wire.lines import read_messages
 from tests.support.hosts import hosted
 from tests.support.machine import ACP_AGENT
@@ -66,7 +66,7 @@ async def test_an_interrupt_stops_an_agent_that_hangs(client, monkeypatch):
 
 
 async def test_a_handshake_that_hangs_keeps_the_message(machine, client, monkeypatch):
-    monkeypatch.setattr(launcher, "HANDSHAKE_SECONDS", 0.1)
+    monkeypatch.setattr(lifecycle, "ANSWER_SECONDS", 0.1)
     machine.configure(mute=["sleep", "1007"])
     thread = await client.turn("hello", agent="mute")
     assert "did not answer" in thread.error and thread.queue[0].text == "hello"

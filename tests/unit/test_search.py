@@ -5,13 +5,13 @@ import pytest
 
 from linkcode_tui.model.conversation.items import Message
 from linkcode_tui.model.conversation.search import fold
-from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.model.thread.record import Agent, Filing, Place, ThreadRecord
 from linkcode_tui.store.database import Database
 from linkcode_tui.store.search import search_messages
 
 
 def stored(tmp_path, texts):
-    thread = Thread(id="t", agent="a", directory="/", created_at=0, active_at=0)
+    thread = ThreadRecord("t", Agent("a"), Place("/"), Filing(0, 0))
     items = {("t", n): Message(kind="user", text=text) for n, text in enumerate(texts)}
     with contextlib.closing(Database(tmp_path / "db")) as database:
         database.save([thread], items, searchable=[("t", n, it) for n, it in enumerate(texts)])

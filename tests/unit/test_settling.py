@@ -4,9 +4,10 @@ from fractions import Fraction
 import pytest
 
 from linkcode_tui.host.organise.settling import Settling
-from linkcode_tui.host.threads import Manager
+from linkcode_tui.host.services import Services
 from linkcode_tui.model.settings import Settings
 from linkcode_tui.model.thread.pull_requests import PullRequest
+from linkcode_tui.model.thread.record import Agent, Filing, Place, ThreadRecord
 from linkcode_tui.model.thread.settling import DAY, settles_at
 from linkcode_tui.model.thread.summary import Thread, rank_between
 
@@ -63,9 +64,11 @@ def test_work_prevents_settling_and_no_rule_or_failed_lookup_hastens_it():
 async def test_the_outcome_is_stored_and_unsettling_holds_until_new_activity(machine):
     now = [INACTIVE - 1]
     machine.configure()
-    manager = Manager(machine.paths, "tag", "")
-    settling = Settling(manager, lambda: now[0])
-    state = manager.add(IDLE.but(pin_rank=Fraction(1))).state
+    services = Services(machine.paths, "tag", "")
+    services.store.observers.clear()
+    settling = Settling(services.store, services.configuration, lambda: now[0])
+    filing = Filing(100, 200, pin_rank=Fraction(1))
+    state = services.sessions.add(ThreadRecord("t", Agent("claude"), Place("/"), filing)).state
 
     def is_settled_at(moment):
         now[0] = moment
@@ -73,9 +76,9 @@ async def test_the_outcome_is_stored_and_unsettling_holds_until_new_activity(mac
         return state.thread.settled
 
     assert not is_settled_at(INACTIVE - 1)
-    state.update(title="Renamed")
+    state.change(filing.titled("Renamed"))
     assert is_settled_at(INACTIVE) and state.thread.pin_rank is None
-    manager.configuration.change(["settle_after_days"], 30)
+    services.configuration.change(["settle_after_days"], 30)
     assert is_settled_at(INACTIVE)
     settling.unsettle("t")
     assert not is_settled_at(1e11)

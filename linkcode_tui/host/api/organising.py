@@ -3,50 +3,73 @@
 import asyncio
 from fractions import Fraction
 
-from linkcode_tui.host.api.base import Operations
+from linkcode_tui.host.api.caller import Caller, open_to_agents
+from linkcode_tui.host.file_names import FileNames
+from linkcode_tui.host.organise.pull_requests import PullRequests
+from linkcode_tui.host.organise.searching import Searching
+from linkcode_tui.host.organise.settling import Settling
+from linkcode_tui.host.sessions import Sessions
+from linkcode_tui.host.thread.store import ThreadStore
 from linkcode_tui.model.conversation.search import Hit
 
 
-class Organising(Operations):
+class Organising:
+    def __init__(
+        self,
+        caller: Caller,
+        store: ThreadStore,
+        sessions: Sessions,
+        settling: Settling,
+        pull_requests: PullRequests,
+        searching: Searching,
+        file_names: FileNames,
+    ) -> None:
+        self._caller = caller
+        self._store = store
+        self._sessions = sessions
+        self._settling = settling
+        self._pull_requests = pull_requests
+        self._searching = searching
+        self._file_names = file_names
+
+    @open_to_agents
     async def pin(self, thread_id: str, rank: Fraction | None = None) -> None:
-        self._client.settling.pin(thread_id, rank)
+        self._settling.pin(thread_id, rank)
 
+    @open_to_agents
     async def unpin(self, thread_id: str) -> None:
-        self._manager.change(thread_id, pin_rank=None)
+        self._settling.unpin(thread_id)
 
+    @open_to_agents
     async def settle(self, thread_id: str) -> None:
-        self._client.settling.settle(thread_id)
+        self._settling.settle(thread_id)
 
+    @open_to_agents
     async def unsettle(self, thread_id: str) -> None:
-        self._client.settling.unsettle(thread_id)
+        self._settling.unsettle(thread_id)
 
+    @open_to_agents
     async def retitle(self, thread_id: str) -> None:
-        await self._manager.session(thread_id).retitle(self._client.variables)
+        await self._sessions[thread_id].retitle(self._caller.variables)
 
+    @open_to_agents
     async def link_pull_request(self, thread_id: str, url: str) -> str | None:
-        """Returns why its state is unknown, if it is."""
-        return await self._client.pull_requests.link(thread_id, url)
+        return await self._pull_requests.link(thread_id, url)
 
+    @open_to_agents
     async def unlink_pull_request(self, thread_id: str) -> None:
-        self._client.pull_requests.unlink(thread_id)
+        self._pull_requests.unlink(thread_id)
 
+    @open_to_agents
     async def search(self, query: str, limit: int) -> list[Hit]:
-        from linkcode_tui.store.search import search_messages
-
-        self._manager.records.try_to_save()
-        hits = await asyncio.to_thread(search_messages, self._manager.database.path, query, limit)
-        threads = self._manager.records.threads
-        return [
-            hit for hit in hits if (thread := threads.get(hit.thread_id)) and not thread.is_draft
-        ]
+        return await self._searching.everywhere(query, limit)
 
     async def find(self, thread_id: str, query: str, limit: int) -> list[Hit]:
-        from linkcode_tui.store.search import find_in_thread
+        return await self._searching.in_thread(thread_id, query, limit)
 
-        self._manager.records.try_to_save()
-        database = self._manager.database.path
-        return await asyncio.to_thread(find_in_thread, database, thread_id, query, limit)
+    async def complete_file(self, thread_id: str, query: str) -> list[str]:
+        return await self._file_names.complete(self._store.thread(thread_id).directory, query)
 
     async def file_start(self, thread_id: str, path: str) -> str:
-        directory = self._manager.thread(thread_id).directory
-        return await asyncio.to_thread(self._client.files.start_of, directory, path)
+        directory = self._store.thread(thread_id).directory
+        return await asyncio.to_thread(self._file_names.start_of, directory, path)

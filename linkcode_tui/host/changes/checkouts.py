@@ -1,14 +1,10 @@
 """The checkouts that threads run in, each known once however many threads share it."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import TYPE_CHECKING
-from weakref import WeakSet
+from collections.abc import AsyncIterator
 
 from linkcode_tui.git.archive import Archive
 from linkcode_tui.git.checkout import Checkout, Scope, require_no_operation
@@ -17,11 +13,10 @@ from linkcode_tui.git.location import Location, locate
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.store.paths import Paths
 
-if TYPE_CHECKING:
-    from linkcode_tui.host.changes.checkpoints import Checkpoints
-
 
 class Checkouts:
+    """Finds checkouts, and lets one change at a time be made to each."""
+
     def __init__(self, paths: Paths) -> None:
         self.archive = Archive(paths.checkpoints)
         self._data = paths.data.resolve()
@@ -30,10 +25,6 @@ class Checkouts:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.slow_statuses = Counter[str]()
         """How many in a row took too long, in each directory."""
-        self.writers: WeakSet[Checkpoints] = WeakSet()
-        """Of every thread that has begun a turn."""
-        self.moved_over: Callable[[str], Awaitable[object]]
-        """Waits until a thread's checkpoints of the earlier format can be used."""
         if not self.archive.has_baselines:  # a turn that was cut off needs what it had read
             self.clear_scratch()
 

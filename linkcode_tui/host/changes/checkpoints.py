@@ -8,7 +8,8 @@ import os
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+from weakref import WeakSet
 
 from linkcode_tui.git.baseline import Baseline
 from linkcode_tui.git.checkout import path_from
@@ -16,7 +17,9 @@ from linkcode_tui.git.files import ALL_READ, Files
 from linkcode_tui.git.location import NoRepository
 from linkcode_tui.git.program import GitTooSlow
 from linkcode_tui.host.changes.checkouts import Checkouts
+from linkcode_tui.host.changes.old_checkpoints import OldCheckpoints
 from linkcode_tui.host.changes.overlaps import note_changed_files
+from linkcode_tui.host.thread.state import ThreadState
 from linkcode_tui.host.thread.store import ThreadStore
 from linkcode_tui.model.conversation.items import ToolCall
 from linkcode_tui.model.errors import LinkCodeError
@@ -24,9 +27,6 @@ from linkcode_tui.model.files.authorship import attribute
 from linkcode_tui.model.files.checkpoints import FileChange, Step, changes_by_path
 from linkcode_tui.model.files.claims import Claims, claims_of
 from linkcode_tui.wire.jobs import BackgroundJobs
-
-if TYPE_CHECKING:
-    from linkcode_tui.host.thread.state import ThreadState
 
 # Another thread's turns that can have ended during one of ours.
 NEIGHBOURING_STEPS = 50
@@ -38,38 +38,51 @@ log = logging.getLogger(__name__)
 class Checkpoints:
     """A step is open from the start of a turn to its end, and while background work follows it."""
 
-    def __init__(self, state: ThreadState, records: ThreadStore, checkouts: Checkouts) -> None:
+    def __init__(
+        self,
+        state: ThreadState,
+        store: ThreadStore,
+        checkouts: Checkouts,
+        old: OldCheckpoints,
+        writers: Writers,
+    ) -> None:
         self._state = state
         self._thread_id = state.thread.id
-        self._records = records
+        self._store = store
         self._checkouts = checkouts
+        self._old = old
+        self._writers = writers
         self._archive = checkouts.archive
-        self._tasks = BackgroundJobs()
+        self._jobs = BackgroundJobs()
         self._last_job: asyncio.Task[None] | None = None
         self._baseline: Baseline | None = None
         self._last_warning = ""
         self._saved_at = 0.0
         self._created: set[str] = set()
         """Files that this turn has made where there is no checkpoint, as outside a repository."""
-        # If so at the start, the last host died with that step open.
-        self._is_in_background = state.thread.background_tasks > 0 and not state.thread.in_turn
-        self._background_since = state.thread.active_at
+        self._is_in_background = False
+        self._background_since = 0.0
 
     @property
     def steps(self) -> list[Step]:
-        return self._records.database.steps(self._thread_id)
+        return self._store.database.steps(self._thread_id)
 
     def turn_began(self) -> None:
-        self._checkouts.writers.add(self)
+        self._writers.add(self)
         self._created.clear()
         self._end_background_step()
         self._queue(partial(self._begin, self._state.thread.turn_first_item))
 
     def turn_ended(self) -> None:
         self._queue(partial(self._end, self._calls()))
-        if any(not task.is_users for task in self._state.recorder.running):
+        if any(not task.is_users for task in self._state.log.running):
             self._is_in_background, self._background_since = True, time.time()
             self._queue(partial(self._begin, self._state.thread.turn_first_item))
+
+    def recover_background_step(self) -> None:
+        """The last host was killed with that step open."""
+        self._is_in_background, self._background_since = True, self._state.thread.active_at
+        self._end_background_step()
 
     async def inherit(self, steps: Sequence[Step], thread_id: str) -> None:
         """From the thread that this one is a fork of."""
@@ -82,7 +95,7 @@ class Checkpoints:
         """Wait for the checkpoints that are due."""
         if not self._state.thread.background_tasks:
             self._end_background_step()
-        await self._checkouts.moved_over(self._thread_id)
+        await self._old.moved(self._thread_id)
         while self._last_job and not self._last_job.done():
             await asyncio.wait([self._last_job])
 
@@ -114,7 +127,7 @@ class Checkpoints:
         self, kind: Literal["rewind", "hook"], files: Files, changes: Sequence[FileChange]
     ) -> int:
         """Changes made between turns. Returns the step's number."""
-        self._checkouts.writers.add(self)
+        self._writers.add(self)
         step = self._new_step(files).but(kind=kind, files=tuple(changes), ended_at=time.time())
         await self._save(files, step)
         return step.number
@@ -122,7 +135,7 @@ class Checkpoints:
     def mark_rewound(self, numbers: Collection[int], *, is_rewound: bool) -> None:
         for step in self.steps:
             if step.number in numbers:
-                self._records.database.save_step(self._thread_id, step.but(is_rewound=is_rewound))
+                self._store.database.save_step(self._thread_id, step.but(is_rewound=is_rewound))
 
     async def drop(self) -> None:
         await self.taken()
@@ -139,7 +152,7 @@ class Checkpoints:
             if earlier:
                 await asyncio.wait([earlier])
             try:
-                await self._checkouts.moved_over(self._thread_id)
+                await self._old.moved(self._thread_id)
                 await job()
             except NoRepository:
                 pass
@@ -147,14 +160,14 @@ class Checkpoints:
                 log.warning("No checkpoint in %s: %s", self._state.thread.directory, error)
                 if isinstance(error, GitTooSlow):
                     self._checkouts.slow_statuses[self._state.thread.directory] += 1
-                if str(error) != self._last_warning and not self._records.storage_error:
+                if str(error) != self._last_warning and not self._store.storage_error:
                     self._last_warning = str(error)
                     self._state.add_notice("This turn has no checkpoint.", str(error))
 
-        self._last_job = self._tasks.start(in_order(self._last_job))
+        self._last_job = self._jobs.start(in_order(self._last_job))
 
     def _latest(self) -> Step | None:
-        return next(iter(self._records.database.steps(self._thread_id, 1)), None)
+        return next(iter(self._store.database.steps(self._thread_id, 1)), None)
 
     def _new_step(self, files: Files) -> Step:
         return Step(
@@ -166,7 +179,7 @@ class Checkpoints:
     async def _begin(self, position: int) -> None:
         directory = self._state.thread.directory
         if self._checkouts.slow_statuses[directory] > 1:  # the turn need not wait in vain
-            self._tasks.start(self._checkouts.time_again(directory))
+            self._jobs.start(self._checkouts.time_again(directory))
             raise GitTooSlow(f"git status is too slow in {directory}.")
         files = await self._checkouts.files_in(directory)
         step = self._new_step(files).but(position=position)
@@ -204,11 +217,13 @@ class Checkpoints:
 
     async def _save(self, files: Files, *steps: Step) -> None:
         for step in steps:
-            self._records.database.save_step(self._thread_id, step)
+            self._store.database.save_step(self._thread_id, step)
         self._saved_at = time.time()
-        self._state.update(repository=files.checkout.location.repository)
+        self._state.change(
+            self._state.record.place.in_repository(files.checkout.location.repository)
+        )
         if any(step.files for step in steps):
-            await note_changed_files(self._records, self._state.thread, self.steps, files.objects)
+            await note_changed_files(self._store, self._state.thread, self.steps, files.objects)
 
     def _calls(self) -> list[ToolCall]:
         """Those of the open step, with its subagents'."""
@@ -217,8 +232,8 @@ class Checkpoints:
         if self._is_in_background:
             conversations, since = [], self._background_since
         conversations += [
-            (state.recorder.conversation(task.id), 0)
-            for task in state.recorder.tasks.values()
+            (state.log.conversation(task.id), 0)
+            for task in state.log.tasks.values()
             if (task.ended_at or since) >= since
         ]
         items = (it for found, at in conversations for it in found.items(at, found.count).values())
@@ -230,7 +245,7 @@ class Checkpoints:
         )
 
     def _claimed_since(self, top: str, moment: float) -> Iterator[str]:
-        for step in self._records.database.steps(self._thread_id, NEIGHBOURING_STEPS):
+        for step in self._store.database.steps(self._thread_id, NEIGHBOURING_STEPS):
             if step.checkout == top and step.ended_at is None:
                 yield from self._claims(self._calls(), top).paths
             elif step.checkout == top and (step.ended_at or 0) >= moment:
@@ -244,7 +259,7 @@ class Checkpoints:
         edited, named = (_in_checkout(paths) for paths in (claims.edited, claims.named))
         if not (changes := await asyncio.to_thread(baseline.changes, edited, named)):
             return []
-        neighbours = [it for it in self._checkouts.writers if it._may_have_written(step, self)]
+        neighbours = [it for it in self._writers if it._may_have_written(step, self)]
         others = {path for it in neighbours for path in it._claimed_since(top, step.started_at)}
 
         def attributed() -> list[FileChange]:
@@ -261,6 +276,10 @@ class Checkpoints:
         return self is not asker and (
             is_recent or bool(self._last_job and not self._last_job.done())
         )
+
+
+class Writers(WeakSet[Checkpoints]):
+    """The threads that have changed files lately, whose changes are not their neighbours'."""
 
 
 def _in_checkout(paths: Collection[str]) -> set[bytes]:

@@ -29,15 +29,15 @@ from linkcode_tui.wire.jobs import Cancellation, past_cancelling
 RETRY_HINT = "Your message is still queued: fix that, then choose Send now or send another."
 
 
-class Worktrees:
+class ManagedWorktrees:
     def __init__(
         self,
-        records: ThreadStore,
+        store: ThreadStore,
         configuration: Configuration,
         launcher: Launcher,
         checkouts: Checkouts,
     ) -> None:
-        self._records = records
+        self._store = store
         self._configuration = configuration
         self._launcher = launcher
         self._checkouts = checkouts
@@ -45,13 +45,17 @@ class Worktrees:
         self._setting_up: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def known(self) -> list[Worktree]:
-        return readable(Worktree.model_validate_json, self._records.database.notes("worktree"))
+        return readable(Worktree.model_validate_json, self._store.database.notes("worktree"))
 
     def containing(self, directory: str) -> Worktree | None:
         return next((it for it in self.known() if Path(directory).is_relative_to(it.path)), None)
 
     async def require_base(self, thread: Thread) -> None:
         await asyncio.to_thread(worktrees.usable_base, thread.workspace, thread.base_branch)
+
+    async def bases_for(self, thread: Thread) -> list[str]:
+        await asyncio.to_thread(worktrees.usable_base, thread.workspace, None)
+        return await asyncio.to_thread(worktrees.branches, thread.workspace)
 
     async def prepare(self, state: ThreadState, shells: Shells, variables: Variables) -> None:
         """All that has to be done before the thread's first turn."""
@@ -68,7 +72,7 @@ class Worktrees:
                     if not worktree.is_set_up:
                         worktree = await self._set_up(worktree, state, shells, variables)
                         self._register(worktree)
-                state.update(worktree=worktree)
+                state.change(state.record.place.in_worktree(worktree, state.thread.directory))
         except (LinkCodeError, OSError, ValueError) as error:  # ValueError: a bad pattern
             cause = error.message if isinstance(error, LinkCodeError) else str(error)
             message = f"The worktree is not ready. {cause.rstrip('.')}."
@@ -125,7 +129,7 @@ class Worktrees:
             return await past_cancelling(self._remove(worktree, repository))
 
     def _users_of(self, worktree: Worktree) -> list[Thread]:
-        threads = self._records.threads.values()
+        threads = self._store.threads.values()
         return [it for it in threads if f"{it.directory}/".startswith(f"{worktree.path}/")]
 
     async def _require_nothing_unseen(
@@ -155,12 +159,12 @@ class Worktrees:
             )
         except OSError as error:
             raise LinkCodeError(f"Cannot remove {worktree.path}: {error}.") from error
-        self._records.database.save_note("worktree", worktree.path, "")
+        self._store.database.save_note("worktree", worktree.path, "")
         await self._checkouts.forget_files({worktree.path})
         return done
 
     def _register(self, worktree: Worktree) -> None:
-        self._records.database.save_note("worktree", worktree.path, worktree.model_dump_json())
+        self._store.database.save_note("worktree", worktree.path, worktree.model_dump_json())
 
     async def _make(self, state: ThreadState, variables: Variables) -> None:
         thread = state.thread
@@ -179,7 +183,7 @@ class Worktrees:
             try:
                 await as_user(variables, partial(worktrees.add, worktree))
             except LinkCodeError:
-                self._records.database.save_note("worktree", worktree.path, "")
+                self._store.database.save_note("worktree", worktree.path, "")
                 with contextlib.suppress(OSError):
                     Path(worktree.path).rmdir()
                 raise
@@ -190,10 +194,8 @@ class Worktrees:
                 await self._remove(worktree, repository)
             raise
         directory = await asyncio.to_thread(worktrees.directory_in, worktree)
-        state.update(
-            worktree=worktree, wants_worktree=False, directory=directory, branch=worktree.branch
-        )
-        self._records.try_to_save()
+        state.change(state.record.place.in_worktree(worktree, directory).on_branch(worktree.branch))
+        self._store.try_to_save()
 
     async def _set_up(
         self, worktree: Worktree, state: ThreadState, shells: Shells, variables: Variables

@@ -20,9 +20,9 @@ log = logging.getLogger(__name__)
 class OldCheckpoints:
     """A thread whose repository is out of reach is tried again by the next host."""
 
-    def __init__(self, records: ThreadStore, checkouts: Checkouts) -> None:
-        self._records = records
-        self._database = records.database
+    def __init__(self, store: ThreadStore, checkouts: Checkouts) -> None:
+        self._store = store
+        self._database = store.database
         self._checkouts = checkouts
         self._waiting = self._database.threads_with_old_steps()
         self._moves: dict[str, asyncio.Task[set[str]]] = {}
@@ -48,7 +48,7 @@ class OldCheckpoints:
         finally:
             self.is_moving = False
         if self._waiting:
-            self._records.overview_changed()
+            self._store.work_ended()
 
     async def _clear(self, repository: str, emptied: dict[str, set[str]], closed: set[str]) -> None:
         try:
@@ -80,14 +80,14 @@ class OldCheckpoints:
             if moved != step:
                 self._database.save_step(thread_id, moved)
         repositories = {files.checkout.location.repository for files in found.values() if files}
-        thread = self._records.threads.get(thread_id)
+        thread = self._store.threads.get(thread_id)
         if thread and thread.repository and not any(map(os.path.lexists, found)):
             # Its worktree is gone, and the refs are still in the repository.
             repositories |= set(filter(os.path.isdir, [thread.repository]))
         return repositories if is_whole else set()
 
     async def _files_for(self, thread_id: str, top: str) -> Files | None:
-        thread = self._records.threads.get(thread_id)
+        thread = self._store.threads.get(thread_id)
         try:
             files = await self._checkouts.files_in(thread.directory if thread else top)
             return files if files.checkout.top == top else await self._checkouts.files_in(top)

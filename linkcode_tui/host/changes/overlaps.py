@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from linkcode_tui.git.diffing import fork_point
 from linkcode_tui.git.objects import Objects
@@ -17,7 +17,7 @@ NAMED_THREADS = 10
 
 
 async def note_changed_files(
-    records: ThreadStore, thread: Thread, steps: Sequence[Step], objects: Objects
+    store: ThreadStore, thread: Thread, steps: Sequence[Step], objects: Objects
 ) -> None:
     """Those that it touched, unless they are as they were, or as they are in its base."""
     top, thread_id = objects.location.top, thread.id
@@ -27,25 +27,24 @@ async def note_changed_files(
         start = dict.fromkeys(history) | await asyncio.to_thread(objects.entries_in, fork, history)
     latest = (changes[-1] for changes in history.values())
     files = sorted(it.name for it in latest if it.is_known and it.new != start[it.path])
-    records.database.save_note("changed", thread_id, json.dumps(files))
-    for observer in records.observers:
+    store.database.save_note("changed", thread_id, json.dumps(files))
+    for observer in store.observers:
         observer.files_changed(thread_id)
 
 
 class Overlaps(Observer):
-    def __init__(self, records: ThreadStore, change: Callable[..., None]) -> None:
-        self._records = records
-        self._change = change
+    def __init__(self, store: ThreadStore) -> None:
+        self._store = store
         self._files: dict[str, list[str]] = {}
         self._due: set[str] = set()
-        self._active = {t.id: t.repository for t in records.threads.values() if _is_active(t)}
+        self._active = {t.id: t.repository for t in store.threads.values() if _is_active(t)}
 
     def files_changed(self, thread_id: str) -> None:
         self._files.pop(thread_id, None)
         self._compare_soon(self._active.get(thread_id))
 
     def thread_changed(self, thread_id: str) -> None:
-        thread, before = self._records.threads.get(thread_id), self._active.get(thread_id)
+        thread, before = self._store.threads.get(thread_id), self._active.get(thread_id)
         repository = thread.repository if thread and _is_active(thread) else None
         if repository != before:
             self._active[thread_id] = repository
@@ -59,13 +58,13 @@ class Overlaps(Observer):
 
     def _files_of(self, thread_id: str) -> list[str]:
         if thread_id not in self._files:
-            stored = self._records.database.note("changed", thread_id)
+            stored = self._store.database.note("changed", thread_id)
             self._files[thread_id] = json.loads(stored or "[]")
         return self._files[thread_id]
 
     def _compare(self, repository: str) -> None:
         self._due.discard(repository)
-        threads = [t for t in self._records.threads.values() if t.repository == repository]
+        threads = [t for t in self._store.threads.values() if t.repository == repository]
         writers: defaultdict[str, list[Thread]] = defaultdict(list)
         for thread in sorted(filter(_is_active, threads), key=lambda it: -it.created_at):
             for path in self._files_of(thread.id):
@@ -81,7 +80,9 @@ class Overlaps(Observer):
                 for other_id, files in list(shared.items())[:NAMED_THREADS]
             )
             if overlaps != thread.overlaps:
-                self._change(thread.id, overlaps=overlaps)
+                self._store.change(
+                    thread.id, self._store.record(thread.id).place.overlapping(overlaps)
+                )
 
 
 def _is_active(thread: Thread) -> bool:

@@ -9,8 +9,10 @@ from linkcode_tui.git.diffing import Change, changed_files, diff_files, files_be
 from linkcode_tui.git.files import ALL_READ, Files
 from linkcode_tui.git.objects import Objects
 from linkcode_tui.git.program import GitFailed, commit_of
+from linkcode_tui.host.changes.checkouts import Checkouts
+from linkcode_tui.host.sessions import Sessions
 from linkcode_tui.host.thread.session import Session
-from linkcode_tui.host.threads import Manager
+from linkcode_tui.host.thread.store import ThreadStore
 from linkcode_tui.model.conversation.items import FileDiff
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.files.checkpoints import (
@@ -48,15 +50,8 @@ class Review:
         self.checkout = files.checkout
         self.objects = objects
 
-    @classmethod
-    async def of(cls, manager: Manager, thread_id: str) -> "Review":
-        session = manager.session(thread_id)
-        await session.state.checkpoints.taken()
-        files = await manager.checkouts.files_in(session.thread.directory)
-        return cls(session, files, manager.checkouts.archive.objects(thread_id, files))
-
     async def steps(self) -> list[Step]:
-        return await self.session.state.checkpoints.steps_so_far(self.checkout.top)
+        return await self.session.checkpoints.steps_so_far(self.checkout.top)
 
     async def holding(self, work: Callable[[], T]) -> T:
         """Do blocking work beside the loop, while none of the checkout's objects is let go."""
@@ -135,21 +130,33 @@ class Review:
         return Changeset(files=tuple(files), left_out=left_out)
 
 
-async def turns(manager: Manager, thread_id: str) -> list[Turn]:
-    checkpoints = manager.session(thread_id).state.checkpoints
-    await checkpoints.taken()
-    manager.records.try_to_save()
-    changed: dict[int, set[str]] = {}
-    for step in checkpoints.steps:
-        if step.is_turn_at(step.position):
-            changed.setdefault(step.position, set()).update(
-                it.quoted_path for it in step.files if _counts(it)
+class Reviews:
+    def __init__(self, store: ThreadStore, sessions: Sessions, checkouts: Checkouts) -> None:
+        self._store = store
+        self._sessions = sessions
+        self._checkouts = checkouts
+
+    async def of(self, thread_id: str) -> Review:
+        session = self._sessions[thread_id]
+        await session.checkpoints.taken()
+        files = await self._checkouts.files_in(session.thread.directory)
+        return Review(session, files, self._checkouts.archive.objects(thread_id, files))
+
+    async def turns(self, thread_id: str) -> list[Turn]:
+        checkpoints = self._sessions[thread_id].checkpoints
+        await checkpoints.taken()
+        self._store.try_to_save()
+        changed: dict[int, set[str]] = {}
+        for step in checkpoints.steps:
+            if step.is_turn_at(step.position):
+                changed.setdefault(step.position, set()).update(
+                    it.quoted_path for it in step.files if _counts(it)
+                )
+        return [
+            Turn(
+                index=index,
+                text=one_line(text, 200),
+                files=len(changed[index]) if index in changed else None,
             )
-    return [
-        Turn(
-            index=index,
-            text=one_line(text, 200),
-            files=len(changed[index]) if index in changed else None,
-        )
-        for index, text in manager.database.prompts(thread_id)
-    ]
+            for index, text in self._store.database.prompts(thread_id)
+        ]

@@ -8,26 +8,27 @@ import sys
 import time
 from collections.abc import AsyncIterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from linkcode_tui.agents.base import Variables
 from linkcode_tui.git import restoring
 from linkcode_tui.git.checkout import path_from, require_no_operation
 from linkcode_tui.git.diffing import files_between
 from linkcode_tui.git.program import commit_of
-from linkcode_tui.host.changes.review import Review
-from linkcode_tui.host.threads import Manager
+from linkcode_tui.host.changes.checkouts import Checkouts
+from linkcode_tui.host.changes.review import Review, Reviews
+from linkcode_tui.host.configuration import Configuration
+from linkcode_tui.host.sessions import Sessions
+from linkcode_tui.host.thread.launcher import Launcher
+from linkcode_tui.host.thread.store import ThreadStore
 from linkcode_tui.model.conversation.tasks import conversation_id
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.files.checkpoints import FileChange, Step
 from linkcode_tui.model.files.review import ChangedFile
 from linkcode_tui.model.files.rewinding import Files, RewindPreview, Rewound, place_in_history
+from linkcode_tui.model.thread.history_link import HistoryLink
+from linkcode_tui.model.thread.record import ThreadRecord
 from linkcode_tui.wire.jobs import past_cancelling
-
-_OF_THE_CONVERSATION = {
-    *("history_id", "forked_from", "forked_at", "synced_at", "synced_offset"),
-    *("turn_first_item", "read_items", "error", "interrupted", "history_place"),
-}
 
 
 class _Restoration(NamedTuple):
@@ -35,6 +36,10 @@ class _Restoration(NamedTuple):
     plan: restoring.Plan
     changes: list[FileChange]
     """Those of the plan that the user chose."""
+
+
+def _with_rewinds(record: ThreadRecord, rewinds: tuple[Rewound, ...]) -> ThreadRecord:
+    return record.with_parts(record.turns.with_rewinds(*rewinds))
 
 
 def _token_of(review: Review, plan: restoring.Plan) -> str:
@@ -63,11 +68,28 @@ def _with_files(preview: RewindPreview, review: Review, steps: list[Step]) -> Re
 
 
 class Rewinder:
-    def __init__(self, manager: Manager, thread_id: str, variables: Variables) -> None:
-        self._manager = manager
-        self._session = manager.session(thread_id)
-        self._state = self._session.state
+    """Made for one operation on one thread."""
+
+    def __init__(
+        self,
+        store: ThreadStore,
+        sessions: Sessions,
+        configuration: Configuration,
+        launcher: Launcher,
+        checkouts: Checkouts,
+        reviews: Reviews,
+        thread_id: str,
+        variables: Variables,
+    ) -> None:
+        self._store = store
+        self._configuration = configuration
+        self._launcher = launcher
+        self._checkouts = checkouts
+        self._reviews = reviews
         self._variables = variables
+        self._session = sessions[thread_id]
+        self._state = self._session.state
+        self._checkpoints = self._session.checkpoints
 
     async def preview(self, index: int) -> RewindPreview:
         await self._require_rest()
@@ -77,7 +99,7 @@ class Rewinder:
             no_conversation=self._no_conversation(index),
         )
         try:
-            review = await Review.of(self._manager, self._state.thread.id)
+            review = await self._reviews.of(self._state.id)
             steps = self._steps_from(index, review.checkout.top)
             return await review.holding(partial(_with_files, preview, review, steps))
         except LinkCodeError as error:
@@ -89,7 +111,7 @@ class Rewinder:
             history = await self._history_before(index) if conversation else None
             changes = None
             if files != "none":
-                review = await Review.of(self._manager, self._state.thread.id)
+                review = await self._reviews.of(self._state.id)
                 steps = self._steps_from(index, review.checkout.top)
                 changes = await review.holding(
                     partial(self._kept_plan, review, steps, files, token)
@@ -111,7 +133,7 @@ class Rewinder:
         """The checkout comes first, so that messages need not wait behind another's commit."""
         async with contextlib.AsyncExitStack() as held:
             if changes_files:
-                checkouts = self._manager.checkouts
+                checkouts = self._checkouts
                 checkout = await checkouts.require(self._state.thread.directory)
                 await held.enter_async_context(checkouts.changing(checkout.location))
             await held.enter_async_context(self._session.in_order)
@@ -119,52 +141,58 @@ class Rewinder:
             yield
 
     async def _rewind(
-        self, index: int, changes: _Restoration | None, history: dict[str, Any] | None
+        self, index: int, changes: _Restoration | None, history: HistoryLink | None
     ) -> None:
         rewound = await self._restore(changes) if changes else Rewound()
         if history is not None:
             await self._cut(index, history, rewound)
-        self._manager.records.save(durably=True)
+        self._store.save(durably=True)
 
     async def _undo(self, rewinds: tuple[Rewound, ...]) -> dict[str, str]:
         rewound, kept = rewinds[-1], dict[str, str]()
-        if steps := [it for it in self._state.checkpoints.steps if it.number == rewound.step]:
-            review = await Review.of(self._manager, self._state.thread.id)
+        if steps := [it for it in self._checkpoints.steps if it.number == rewound.step]:
+            review = await self._reviews.of(self._state.id)
             restoration = await review.holding(partial(self._kept_plan, review, steps, "all", None))
             await self._restore(restoration)
             kept = restoration.plan.kept
-        changes = {**rewound.fields, "rewinds": rewinds[:-1]}
-        if rewound.fields:
+        if rewound.cut_conversation:
             await self._session.stop()
             conversation = self._state.conversation
             added_since = conversation.items(rewound.start, conversation.count)
-            self._move(self._set_aside(len(rewinds)), self._state.thread.id, rewound, changes)
+            record = _with_rewinds(self._state.record.as_it_was(rewound.fields), rewinds[:-1])
+            self._move(self._set_aside(len(rewinds)), self._state.id, rewound.start, record)
             for item in added_since.values():
                 conversation.put(item)
-            self._state.checkpoints.mark_rewound(rewound.turns, is_rewound=False)
-        self._state.update(**changes)
-        self._manager.records.save(durably=True)
+            self._checkpoints.mark_rewound(rewound.turns, is_rewound=False)
+            await self._store.purge()
+        self._state.become(_with_rewinds(self._state.record, rewinds[:-1]))
+        self._store.save(durably=True)
         return kept
 
     async def _require_rest(self) -> None:
-        if self._state.thread.at_work:
+        thread = self._state.thread
+        if thread.background_tasks and not thread.in_turn:
+            raise LinkCodeError(
+                "The thread is at work in the background.", "Stop that under Agents."
+            )
+        if thread.at_work:
             raise LinkCodeError("The thread is at work.", "Wait, or interrupt it first.")
-        await self._state.checkpoints.taken()
-        self._manager.records.save()
+        await self._checkpoints.taken()
+        self._store.save()
 
     def _prompts(self, index: int) -> dict[int, str]:
-        if index not in (prompts := dict(self._manager.database.prompts(self._state.thread.id))):
+        if index not in (prompts := dict(self._store.database.prompts(self._state.thread.id))):
             raise LinkCodeError("That is not one of your messages.", "Choose again.")
         return prompts
 
     def _no_conversation(self, index: int) -> str | None:
-        info = self._manager.configuration.adapter(self._state.thread.agent).info
+        info = self._configuration.adapter(self._state.thread.agent).info
         if info.can_fork or index == min(self._prompts(index)):
             return None
         return f"{info.label} cannot go back in a conversation."
 
     def _steps_from(self, index: int, top: str) -> list[Step]:
-        steps = (step for step in self._state.checkpoints.steps if step.checkout == top)
+        steps = (step for step in self._checkpoints.steps if step.checkout == top)
         later = list(itertools.dropwhile(lambda step: not step.is_turn_at(index), steps))
         if not later or later[0].ended_at is None:
             raise LinkCodeError("No checkpoint was taken before that message.")
@@ -178,18 +206,18 @@ class Rewinder:
         if token is not None and token != _token_of(review, plan):
             raise LinkCodeError("The files or HEAD have changed since.", "Preview it again.")
         changes = plan.whole if files == "all" else plan.sure
-        archive = self._manager.checkouts.archive
+        archive = self._checkouts.archive
         archive.add(self._state.thread.id, review.files, changes, room=sys.maxsize)
         return _Restoration(review, plan, changes)
 
     async def _restore(self, restoration: _Restoration) -> Rewound:
         review, plan, changes = restoration
         # It is recorded first, so that even a rewind that fails halfway can be undone.
-        rewound = Rewound(
-            step=await self._state.checkpoints.record("rewind", review.files, changes)
+        rewound = Rewound(step=await self._checkpoints.record("rewind", review.files, changes))
+        self._state.become(
+            _with_rewinds(self._state.record, (*self._state.thread.rewinds, rewound))
         )
-        self._state.update(rewinds=(*self._state.thread.rewinds, rewound))
-        self._manager.records.save(durably=True)
+        self._store.save(durably=True)
         checkout, directory = review.checkout, self._state.thread.directory
         keep = path_from(checkout.top, directory)
         try:
@@ -201,21 +229,22 @@ class Rewinder:
             raise LinkCodeError(f"Not every file was restored: {error}", hint) from error
         return rewound
 
-    async def _history_before(self, index: int) -> dict[str, Any]:
-        """The thread's fields for a copy of the agent's history. The original is left whole."""
+    async def _history_before(self, index: int) -> HistoryLink:
+        """The link to a copy of the agent's history. The original is left whole."""
         thread, prompts = self._state.thread, self._prompts(index)
         if reason := self._no_conversation(index):
             raise LinkCodeError(reason, "Rewind only the files.")
-        fresh = {"history_id": None, "forked_from": None, "forked_at": None, "synced_offset": 0}
+        link = self._state.record.history
+        fresh = link.pointed_at(None, time.time())
         if index == min(prompts) or (source := thread.history_id or thread.forked_from) is None:
             return fresh
-        history = self._manager.launcher.history_of(thread, self._variables)
+        history = self._launcher.history_of(thread, self._variables)
         marked = await history.prompts(source)
         if thread.forked_at:
             marked = list(itertools.takewhile(lambda it: it.mark != thread.forked_at, marked))
         ours, theirs = list(prompts.values()), [prompt.text for prompt in marked]
         if (place := place_in_history(ours, list(prompts).index(index), theirs)) == len(marked):
-            return {}  # the agent never got it
+            return link.caught_up(time.time(), link.synced_offset)  # The agent never got it.
         if place == 0:
             return fresh
         if (mark := marked[place].mark) is None:
@@ -225,39 +254,33 @@ class Rewinder:
         except OSError as error:
             raise LinkCodeError(f"Cannot copy the conversation: {error}.") from error
         if copy_id:
-            return fresh | {"history_id": copy_id}
-        return fresh | {"forked_from": source, "forked_at": mark}
+            return link.pointed_at(copy_id, time.time())
+        return link.pointed_at(None, time.time(), source, mark)
 
-    async def _cut(self, index: int, history: dict[str, Any], of_files: Rewound) -> None:
+    async def _cut(self, index: int, history: HistoryLink, of_files: Rewound) -> None:
         await self._session.stop()
-        state, thread = self._state, self._state.thread
-        steps = state.checkpoints.steps
-        rewound = of_files.but(
+        record = self._state.record
+        later = (it for it in self._checkpoints.steps if it.position >= index)
+        rewound = Rewound(
+            step=of_files.step,
             start=index,
-            turns=tuple(
-                s.number for s in steps if s.position >= index and s.is_turn_at(s.position)
-            ),
-            fields=thread.model_dump(include=_OF_THE_CONVERSATION),
+            turns=tuple(step.number for step in later if step.is_turn_at(step.position)),
+            cut_conversation=True,
+            fields=record.before_rewind(),
         )
-        rewinds = (*(it for it in thread.rewinds if it is not of_files), rewound)
-        changes = history | {
-            "rewinds": rewinds,
-            "synced_at": time.time(),
-            "turn_first_item": index,
-            "read_items": index,
-            "error": None,
-            "interrupted": False,
-            "usage": thread.usage.but(context_tokens=None),
-        }
-        self._move(thread.id, self._set_aside(len(rewinds)), rewound, changes)
-        state.checkpoints.mark_rewound(rewound.turns, is_rewound=True)
-        state.update(**changes)
+        rewinds = (*(it for it in record.turns.rewinds if it is not of_files), rewound)
+        record = _with_rewinds(record.cut_at(index, history), rewinds)
+        self._move(record.id, self._set_aside(len(rewinds)), index, record)
+        self._checkpoints.mark_rewound(rewound.turns, is_rewound=True)
+        await self._store.purge()
 
-    def _move(self, source: str, target: str, rewound: Rewound, changes: dict[str, Any]) -> None:
-        self._manager.records.save()
-        thread = self._state.thread.but(**changes)
-        self._manager.database.move_items(thread, source, target, rewound.start)
-        self._state.conversation.reload(rewound.start)
+    def _move(self, source: str, target: str, start: int, record: ThreadRecord) -> None:
+        """The items and the record change together, or not at all."""
+        self._store.forget_unindexed(record.id, start)
+        self._store.save()
+        self._store.database.move_items(record, source, target, start)
+        self._state.conversation.reload(start)
+        self._state.become(record)
 
     def _set_aside(self, depth: int) -> str:
         return conversation_id(self._state.thread.id, f"rewound-{depth}")

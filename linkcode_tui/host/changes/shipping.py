@@ -14,7 +14,10 @@ from linkcode_tui.git.files import ALL_READ
 from linkcode_tui.git.repository import remote_project
 from linkcode_tui.git.user import User, as_user
 from linkcode_tui.host.changes.checkouts import Checkouts
-from linkcode_tui.host.changes.review import MOST_LEFT_OUT, Review
+from linkcode_tui.host.changes.managed_worktrees import ManagedWorktrees
+from linkcode_tui.host.changes.review import MOST_LEFT_OUT, Review, Reviews
+from linkcode_tui.host.organise.pull_requests import PullRequests
+from linkcode_tui.host.thread.store import ThreadStore
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.files.authorship import (
     accounts_for_all,
@@ -25,14 +28,68 @@ from linkcode_tui.model.files.authorship import (
 from linkcode_tui.model.files.checkpoints import Entry, FileChange, Step, changes_by_path
 from linkcode_tui.model.files.review import ChangedFile, CommitPlan, Turn, told_left_out
 from linkcode_tui.model.text import exact_path, one_line, plural
-from linkcode_tui.model.thread.summary import Thread
 
 SUBJECT_LENGTH = 72
 # How often a commit is built again when someone else's has come first.
 TRIES = 4
 
 
-async def plan_commit(
+class Shipping:
+    def __init__(
+        self,
+        store: ThreadStore,
+        reviews: Reviews,
+        checkouts: Checkouts,
+        worktrees: ManagedWorktrees,
+        pull_requests: PullRequests,
+    ) -> None:
+        self._store = store
+        self._reviews = reviews
+        self._checkouts = checkouts
+        self._worktrees = worktrees
+        self._pull_requests = pull_requests
+
+    async def plan_commit(self, thread_id: str, *, everything: bool) -> CommitPlan:
+        review, turns = await self._reviews.of(thread_id), await self._reviews.turns(thread_id)
+        is_alone = self._worktrees.is_alone(review.session.thread)
+        return await _plan_commit(review, turns, everything=everything, is_alone=is_alone)
+
+    async def commit(
+        self,
+        thread_id: str,
+        paths: Collection[str],
+        message: str,
+        versions: Mapping[str, str] | None,
+        variables: Variables,
+    ) -> str:
+        review = await self._reviews.of(thread_id)
+        return await _commit(review, self._checkouts, paths, message, versions, variables)
+
+    async def push(self, thread_id: str, variables: Variables) -> tuple[str, str]:
+        checkout = await self._checkouts.require(self._store.thread(thread_id).directory)
+        return await as_user(variables, partial(shipping.push, checkout.top))
+
+    async def open_pull_request(self, thread_id: str, title: str, variables: Variables) -> str:
+        """Pushes first, and links it to the thread. Returns its address."""
+        if not title.strip():
+            raise LinkCodeError("The title is empty.", "Say what changed.")
+        thread = self._store.thread(thread_id)
+        directory, base = thread.directory, thread.worktree.base if thread.worktree else None
+        await self._checkouts.require(directory)
+        if (project := await remote_project(directory)) is None:
+            raise LinkCodeError(
+                "The repository has no remote on GitHub.", "Add one with git remote."
+            )
+        await github.require_sign_in(project.partition("/")[0], variables)
+        target, subjects = await asyncio.to_thread(shipping.proposal, directory, base)
+        _, branch = await self.push(thread_id, variables)
+        body = "\n".join(f"- {subject}" for subject in subjects)
+        url = await github.create_pull_request(directory, branch, target, title, body, variables)
+        await self._pull_requests.link(thread_id, url)
+        return url
+
+
+async def _plan_commit(
     review: Review, turns: list[Turn], *, everything: bool, is_alone: bool
 ) -> CommitPlan:
     """A thread that `is_alone` in its worktree owns all that is there."""
@@ -117,7 +174,7 @@ def _version(now: Snapshot, change: Change) -> str:
     return hashlib.sha256(repr((now.branch, *change[1:])).encode()).hexdigest()[:16]
 
 
-async def commit(
+async def _commit(
     review: Review,
     checkouts: Checkouts,
     paths: Collection[str],
@@ -173,7 +230,7 @@ async def _note_reformatting(
         return changes
 
     if not thread.at_work and (changes := await review.holding(changed)):
-        await review.session.state.checkpoints.record("hook", review.files, changes)
+        await review.session.checkpoints.record("hook", review.files, changes)
 
 
 def _as_planned(
@@ -186,21 +243,3 @@ def _as_planned(
             cause = f"{exact_path(path)} or the branch has changed since, so nothing was committed."
             raise LinkCodeError(cause, "Look at it, and commit again.")
     return [found[path] for path in dict.fromkeys(paths)]
-
-
-async def push(directory: str, variables: Variables) -> tuple[str, str]:
-    return await as_user(variables, partial(shipping.push, directory))
-
-
-async def open_pull_request(thread: Thread, title: str, user: Variables) -> str:
-    """Pushes first. Returns its address."""
-    if not title.strip():
-        raise LinkCodeError("The title is empty.", "Say what changed.")
-    directory, base = thread.directory, thread.worktree.base if thread.worktree else None
-    if (project := await remote_project(directory)) is None:
-        raise LinkCodeError("The repository has no remote on GitHub.", "Add one with git remote.")
-    await github.require_sign_in(project.partition("/")[0], user)
-    target, subjects = await asyncio.to_thread(shipping.proposal, directory, base)
-    _, branch = await push(directory, user)
-    body = "\n".join(f"- {subject}" for subject in subjects)
-    return await github.create_pull_request(directory, branch, target, title, body, user)

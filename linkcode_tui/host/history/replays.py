@@ -8,7 +8,7 @@ from collections import Counter
 from linkcode_tui.agents import events
 from linkcode_tui.host.thread.log import ThreadLog
 from linkcode_tui.model.conversation.items import Item, Message, Notice, ToolCall
-from linkcode_tui.model.thread.summary import OwnTurns
+from linkcode_tui.model.thread.history_link import OwnTurns
 from linkcode_tui.wire.redaction import redacted
 
 PREVIEW_ITEMS = 40
@@ -25,15 +25,13 @@ class IntoThread:
     Of what happened during `own_turns`, it takes what was not part of them.
     """
 
-    def __init__(
-        self, recorder: ThreadLog, since: float, own_turns: OwnTurns | None = None
-    ) -> None:
-        self._recorder = recorder
+    def __init__(self, log: ThreadLog, since: float, own_turns: OwnTurns | None = None) -> None:
+        self._log = log
         self._own_turns = own_turns
         self._meanwhile: list[events.Event] = []
         self._is_meanwhile = False
         self._marks_ours = False
-        self._live_tasks = {task.id for task in recorder.running}
+        self._live_tasks = {task.id for task in log.running}
         self._since = since
         self._name = uuid.uuid4().hex
         self._is_new = not since
@@ -62,7 +60,7 @@ class IntoThread:
         if self._own_turns is None or not any(map(_is_prompt, said)):
             return
         if not self._marks_ours:
-            conversation = self._recorder.conversation()
+            conversation = self._log.conversation()
             shown = conversation.items(self._own_turns.first_item, conversation.count)
             said = _not_among(list(shown.values()), said)
         if said:
@@ -78,19 +76,19 @@ class IntoThread:
             # Only a call's key means the same in the next replay, which may bring its result.
             if event.key and not isinstance(event.item, ToolCall):
                 event = dataclasses.replace(event, key=f"{self._name}-{event.key}")
-        self._recorder.record(event, self.latest)
+        self._log.record(event, self.latest)
 
     def close_open_work(self) -> None:
         """What the history leaves running is not running any more."""
-        for task in self._recorder.running:
+        for task in self._log.running:
             if task.id not in self._live_tasks:
-                self._recorder.record(events.TaskChanged(task.id, "stopped"), self.latest)
-        conversation = self._recorder.conversation()
+                self._log.record(events.TaskChanged(task.id, "stopped"), self.latest)
+        conversation = self._log.conversation()
         conversation.cancel_open_calls(conversation.count)
         conversation.index_what_was_said(turn_is_over=True)
 
     def _begin_turn(self) -> None:
-        conversation = self._recorder.conversation()
+        conversation = self._log.conversation()
         conversation.save_and_forget(keep_open_calls=True)  # a prompt may also steer a turn
         self.turn_first_item = conversation.count
 

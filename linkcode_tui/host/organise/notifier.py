@@ -6,8 +6,8 @@ import logging
 import subprocess
 from collections.abc import Callable, Sequence
 
-from linkcode_tui.host.thread.store import Observer
-from linkcode_tui.host.threads import Manager
+from linkcode_tui.host.configuration import Configuration
+from linkcode_tui.host.thread.store import Observer, ThreadStore
 from linkcode_tui.model.thread.attention import alert_for
 from linkcode_tui.wire.jobs import BackgroundJobs
 
@@ -17,10 +17,13 @@ log = logging.getLogger(__name__)
 
 
 class Notifier(Observer):
-    def __init__(self, manager: Manager, window_is_open: Callable[[], bool]) -> None:
-        self._manager = manager
+    def __init__(
+        self, store: ThreadStore, configuration: Configuration, window_is_open: Callable[[], bool]
+    ) -> None:
+        self._store = store
+        self._configuration = configuration
         self._window_is_open = window_is_open
-        self._seen = dict(manager.records.threads)
+        self._seen = dict(store.threads)
         self.running = BackgroundJobs()
 
     def thread_changed(self, thread_id: str) -> None:
@@ -29,10 +32,10 @@ class Notifier(Observer):
 
     def _compare(self, thread_id: str) -> None:
         before = self._seen.pop(thread_id, None)
-        if (thread := self._manager.records.threads.get(thread_id)) is None:
+        if (thread := self._store.threads.get(thread_id)) is None:
             return
         self._seen[thread_id] = thread
-        command = self._manager.configuration.settings.notify_command
+        command = self._configuration.settings.notify_command
         if command and (alert := alert_for(before, thread)) and not self._window_is_open():
             details = {
                 "event": alert,

@@ -2,14 +2,14 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from linkcode_tui.agents.base import Variables
 from linkcode_tui.git.github import Lookup, look_up, signed_in_hosts
 from linkcode_tui.git.repository import remote_project
 from linkcode_tui.host.organise.settling import Settling
-from linkcode_tui.host.thread.store import Observer
-from linkcode_tui.host.threads import Manager
+from linkcode_tui.host.overview import Announcements
+from linkcode_tui.host.thread.store import Observer, ThreadStore
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.thread.pull_requests import PullRequest, address_of
 from linkcode_tui.model.thread.summary import Thread
@@ -20,10 +20,12 @@ SHORTEST_GAP_SECONDS = 5
 
 
 class PullRequests(Observer):
-    def __init__(self, manager: Manager, settling: Settling, rested: Callable[[], None]) -> None:
-        self._manager = manager
+    def __init__(
+        self, store: ThreadStore, settling: Settling, announcements: Announcements
+    ) -> None:
+        self._store = store
         self._settling = settling
-        self._rested = rested
+        self._announcements = announcements
         self._variables: Variables = {}
         self._hosts: set[str] = set()
         self._projects: dict[str, str | None] = {}
@@ -40,7 +42,7 @@ class PullRequests(Observer):
         self._variables = variables
 
     def thread_changed(self, thread_id: str) -> None:
-        thread = self._manager.records.threads.get(thread_id)
+        thread = self._store.threads.get(thread_id)
         if thread and not thread.is_draft and not thread.in_turn and not thread.settled:
             # A turn may have opened a pull request, or changed the branch.
             news = thread.branch, thread.active_at
@@ -52,14 +54,16 @@ class PullRequests(Observer):
         """The link is kept even if its state cannot be had. Returns why not, in that case."""
         address = address_of(url)
         pull = PullRequest(url=address.url, number=address.number, is_linked=True)
-        self._manager.change(thread_id, pull_request=pull, unlinked_url=None)
+        self._show(thread_id, pull)
         self._wanted.set()
-        return await self._refresh([self._manager.thread(thread_id)])
+        return await self._refresh([self._store.thread(thread_id)])
 
     def unlink(self, thread_id: str) -> None:
-        if pull := self._manager.thread(thread_id).pull_request:
-            self._manager.change(thread_id, pull_request=None, unlinked_url=pull.url)
-            self._wanted.set()
+        self._store.change(thread_id, self._store.record(thread_id).filing.unlinked())
+        self._wanted.set()
+
+    def _show(self, thread_id: str, pull: PullRequest) -> None:
+        self._store.change(thread_id, self._store.record(thread_id).filing.with_pull_request(pull))
 
     async def poll(self) -> None:
         delay: float | None = None
@@ -69,11 +73,11 @@ class PullRequests(Observer):
             self._wanted.clear()
             self.is_looking = True
             try:
-                threads = self._manager.records.threads.values()
+                threads = self._store.threads.values()
                 await self._refresh([t for t in threads if not t.settled and not t.is_draft])
             finally:
                 self.is_looking = False
-                self._rested()
+                self._store.work_ended()
             backed_off = min(POLL_SECONDS * 2**self._failures, LONGEST_BACK_OFF_SECONDS)
             delay = backed_off if self._settling.current_pull_requests or self._failures else None
             await asyncio.sleep(SHORTEST_GAP_SECONDS)
@@ -102,22 +106,22 @@ class PullRequests(Observer):
         )
         for thread_id, lookup in lookups.items():
             self._settling.current_pull_requests.discard(thread_id)
-            thread = self._manager.records.threads.get(thread_id)
+            thread = self._store.threads.get(thread_id)
             if thread and lookup in found and lookup == await self._lookup_for(thread):
-                self._store(thread_id, lookup, found[lookup])
+                self._note(thread_id, lookup, found[lookup])
         if problem:
-            self._manager.announce_once(problem)
+            self._announcements.announce_once(problem)
         return problem or (
             "GitHub did not give its state." if len(found) < len(reachable) else None
         )
 
-    def _store(self, thread_id: str, lookup: Lookup, pull: PullRequest | None) -> None:
+    def _note(self, thread_id: str, lookup: Lookup, pull: PullRequest | None) -> None:
         """A branch that is deleted or left keeps the pull request that it had."""
         self._settling.current_pull_requests.add(thread_id)
-        thread = self._manager.records.threads.get(thread_id)
+        thread = self._store.threads.get(thread_id)
         if thread and pull and pull.url != thread.unlinked_url:
             pull = pull.but(is_linked=isinstance(lookup.target, int))
-            self._manager.change(thread_id, pull_request=pull)
+            self._show(thread_id, pull)
             self._settling.thread_changed(thread_id)
 
     async def _reachable(self, lookups: set[Lookup]) -> tuple[list[Lookup], str | None]:

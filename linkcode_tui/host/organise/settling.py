@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable
 from fractions import Fraction
 
-from linkcode_tui.host.thread.store import Observer
-from linkcode_tui.host.threads import Manager
+from linkcode_tui.host.configuration import Configuration
+from linkcode_tui.host.thread.store import Observer, ThreadStore
+from linkcode_tui.model.thread.record import Filing
 from linkcode_tui.model.thread.settling import settles_at
 from linkcode_tui.model.thread.summary import Thread
 
@@ -15,8 +16,14 @@ LONGEST_WAIT_SECONDS = 600
 
 
 class Settling(Observer):
-    def __init__(self, manager: Manager, clock: Callable[[], float] = time.time) -> None:
-        self._manager = manager
+    def __init__(
+        self,
+        store: ThreadStore,
+        configuration: Configuration,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._store = store
+        self._configuration = configuration
         self._clock = clock
         self._timer: asyncio.TimerHandle | None = None
         self._next_due = float("inf")
@@ -25,22 +32,25 @@ class Settling(Observer):
 
     def pin(self, thread_id: str, rank: Fraction | None) -> None:
         """Without a rank it goes last; the time orders pins across machines too."""
-        thread = self._manager.thread(thread_id)
+        thread = self._store.thread(thread_id)
         if thread.settled:
             self.unsettle(thread_id)
         if rank is None:
             rank = Fraction(time.time_ns()) if thread.pin_rank is None else thread.pin_rank
-        self._manager.change(thread_id, pin_rank=rank)
+        self._store.change(thread_id, self._filing(thread_id).pinned(rank))
+
+    def unpin(self, thread_id: str) -> None:
+        self._store.change(thread_id, self._filing(thread_id).pinned(None))
 
     def settle(self, thread_id: str) -> None:
-        self._manager.change(thread_id, settled=True, pin_rank=None, kept_active=False)
+        self._store.change(thread_id, self._filing(thread_id).put_away())
 
     def unsettle(self, thread_id: str) -> None:
-        self._manager.change(thread_id, settled=False, kept_active=True, resumed_at=self._clock())
+        self._store.change(thread_id, self._filing(thread_id).brought_back(self._clock()))
 
     def sweep(self) -> None:
         self._next_due = float("inf")
-        for thread in list(self._manager.records.threads.values()):
+        for thread in list(self._store.threads.values()):
             self._consider(thread)
         self._wait()
 
@@ -51,16 +61,19 @@ class Settling(Observer):
     def overview_changed(self) -> None:
         asyncio.get_running_loop().call_soon(self.sweep)  # the rules may have changed
 
+    def _filing(self, thread_id: str) -> Filing:
+        return self._store.record(thread_id).filing
+
     def _reconsider(self, thread_id: str) -> None:
         before = self._next_due
-        if thread := self._manager.records.threads.get(thread_id):
+        if thread := self._store.threads.get(thread_id):
             self._consider(thread)
         if self._next_due < before:
             self._wait()
 
     def _consider(self, thread: Thread) -> None:
-        configuration = self._manager.configuration
-        if self._manager.is_closed or not configuration.ever_loaded:
+        configuration = self._configuration
+        if self._store.is_closed or not configuration.ever_loaded:
             return  # Defaults are not the user's rules.
         is_current = thread.id in self.current_pull_requests
         due = settles_at(thread, configuration.settings, pull_request_is_current=is_current)

@@ -69,8 +69,8 @@ async def serve_agent_tools(
 
     try:
         pid = peer_pid(writer.get_extra_info("socket"))
-        if pid and (thread_id := clients.manager.launcher.thread_of_process(pid)):
-            client = Client(clients, is_agent=True)  # not admitted: it must not keep the host alive
+        if pid and (found := clients.for_agent_tools(pid)):
+            client, thread_id = found
             await Peer(writer.write, answer).run(read_messages(reader))
     finally:
         writer.close()

@@ -19,8 +19,8 @@ from linkcode_tui.host.server.agent_tools import serve_agent_tools
 from linkcode_tui.host.server.clients import Client, Clients
 from linkcode_tui.host.server.connections import serve_connection
 from linkcode_tui.host.server.lock import HostLock
+from linkcode_tui.host.services import Services
 from linkcode_tui.host.thread.store import Observer
-from linkcode_tui.host.threads import Manager
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.store.paths import Paths
 from linkcode_tui.wire.jobs import BackgroundJobs
@@ -43,7 +43,7 @@ class Host(Observer):
         self._ready: concurrent.futures.Future[None] = concurrent.futures.Future()
         self._released = False
         self._own_clients: list[Client] = []
-        self._tasks = BackgroundJobs()
+        self._jobs = BackgroundJobs()
         self._thread = threading.Thread(target=self._run, name="linkcode-host", daemon=True)
         self._thread.start()
         self._ready.result()
@@ -94,15 +94,14 @@ class Host(Observer):
         if self._released:
             self._changed.set()
 
+    def work_ended(self) -> None:
+        self._changed.set()
+
     async def _on_loop(self, work: Coroutine[Any, Any, T]) -> T:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
 
     def _is_needed(self) -> bool:
-        threads = (session.thread for session in self._manager.live_sessions)
-        at_work = any(thread.at_work or thread.is_titling for thread in threads)
-        at_work |= self._manager.records.waits_for_room
-        at_work |= self._manager.old_checkpoints.is_moving or self._manager.git_jobs.are_running
-        return at_work or self._clients.pull_requests.is_looking or bool(self._clients.connected)
+        return self._services.has_work or bool(self._clients.connected)
 
     def _run(self) -> None:
         try:
@@ -125,11 +124,11 @@ class Host(Observer):
             end_tagged(leftover.tag)
         address = Path(record.socket)
         tools_address = address.with_name("tools.sock")
-        self._manager = manager = Manager(self._paths, record.tag, str(tools_address))
-        self._clients = Clients(manager, address.with_name("ssh-agent.sock"), self._changed.set)
-        notifier = Notifier(manager, self._clients.window_is_open)
-        manager.records.observers |= {self, notifier}
-        self._clients.settling.sweep()
+        self._services = services = Services(self._paths, record.tag, str(tools_address))
+        self._clients = Clients(services, address.with_name("ssh-agent.sock"), self._changed.set)
+        services.take_over()
+        notifier = Notifier(services.store, services.configuration, self._clients.window_is_open)
+        services.store.observers |= {self, notifier}
         tools_address.unlink(missing_ok=True)
         serve_tools = functools.partial(serve_agent_tools, self._clients)
         tools_server = await asyncio.start_unix_server(serve_tools, tools_address, limit=LINE_LIMIT)
@@ -138,21 +137,16 @@ class Host(Observer):
         server = await asyncio.start_unix_server(accept, address, limit=LINE_LIMIT)
         self._lock.publish()
         self._ready.set_result(None)
-        self._tasks.start(manager.configuration.follow_edits(self._ending))
-        moving = self._tasks.start(manager.old_checkpoints.move_all())
-        polling = self._tasks.start(self._clients.pull_requests.poll())
+        self._jobs.start(services.configuration.follow_edits(self._ending))
 
         while not self._ending.is_set() and (not self._released or self._is_needed()):
             await self._changed.wait()
             self._changed.clear()
 
         self._ending.set()
-        self._clients.closed = True
-        polling.cancel()
-        moving.cancel()
         server.close()
         address.unlink(missing_ok=True)
-        await manager.shut_down()
+        await services.shut_down()
         tools_server.close()  # last, or an agent that is still connecting would report a failure
         self._lock.release()
         await notifier.running.wait()

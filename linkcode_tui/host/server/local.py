@@ -15,7 +15,7 @@ from linkcode_tui.host.server.lock import HostLock, HostRecord
 from linkcode_tui.model.errors import Disconnected, HostStalled, LinkCodeError
 from linkcode_tui.store.paths import Paths
 from linkcode_tui.wire.jobs import BackgroundJobs
-from linkcode_tui.wire.lines import LINE_LIMIT
+from linkcode_tui.wire.lines import REPLY_LIMIT
 
 if TYPE_CHECKING:
     from linkcode_tui.client.channel import Channel
@@ -105,7 +105,7 @@ class LocalMachine:
         record = HostRecord.read(self.paths)
         try:
             if record:
-                streams = await asyncio.open_unix_connection(record.socket, limit=LINE_LIMIT)
+                streams = await asyncio.open_unix_connection(record.socket, limit=REPLY_LIMIT)
                 self._watchers.start(stalls.fail_when_stopped(*streams))
                 return streams
         except OSError:

@@ -7,12 +7,14 @@ from linkcode_tui.model.conversation.items import Item, Message, ToolCall
 
 
 class Conversation:
-    def __init__(self, thread_id: str, records: ThreadStore, *, is_searchable: bool) -> None:
+    """The items of a thread, or of one of its tasks."""
+
+    def __init__(self, thread_id: str, store: ThreadStore, *, is_searchable: bool) -> None:
         self._is_searchable = is_searchable
         self._unindexed_from: int | None = None
         self._thread_id = thread_id
-        self._records = records
-        self.count = records.database.item_count(thread_id)
+        self._store = store
+        self.count = store.database.item_count(thread_id)
         self._recent: dict[int, Item] = {}
         self._chunks: dict[int, list[str]] = {}
         self._indexes: dict[str, int] = {}
@@ -28,12 +30,12 @@ class Conversation:
                 self._unindexed_from = index
             self._recent[index] = item
             self.count = max(self.count, index + 1)
-            self._records.put_item(self._thread_id, index, self._read)
+            self._store.put_item(self._thread_id, index, self._read)
 
     def stream(self, key: str, kind: Literal["user", "assistant", "thinking"], text: str) -> None:
         if (index := self._indexes.get(key)) is not None:
             self._chunks.setdefault(index, []).append(text)
-            self._records.put_item(self._thread_id, index, self._read, only_grew=True)
+            self._store.put_item(self._thread_id, index, self._read, only_grew=True)
         elif text.strip():
             self.put(Message(kind=kind, text=text), key)
 
@@ -42,7 +44,7 @@ class Conversation:
         missing = [index for index in indexes if index not in self._recent]
         stored: dict[int, Item] = {}
         if missing:
-            rows = self._records.database.items(self._thread_id, missing[0], missing[-1] + 1)
+            rows = self._store.database.items(self._thread_id, missing[0], missing[-1] + 1)
             stored = dict(enumerate(rows, missing[0]))
         return {i: self._read(i) if i in self._recent else stored[i] for i in indexes}
 
@@ -63,25 +65,24 @@ class Conversation:
             if item.kind in ("user", "assistant", "tool"):
                 ends_turn = item.kind == "user"
         for index, text in reversed(said):
-            self._records.make_searchable(self._thread_id, index, text)
+            self._store.make_searchable(self._thread_id, index, text)
         self._unindexed_from = None if turn_is_over else self.count
 
-    def save_and_forget(self, *, keep_open_calls: bool = False) -> None:
+    def save_and_forget(self, *, keep_open_calls: bool = False, durably: bool = False) -> None:
         """Free the memory, and the keys, of what is now safe on disk."""
         self.index_what_was_said(turn_is_over=True)
         kept = {i: item for i, item in self._recent.items() if keep_open_calls and _is_open(item)}
         self._indexes = {key: index for key, index in self._indexes.items() if index in kept}
-        # A subagent's end is synced with its turn, and an import's turns can be imported again.
-        self._records.try_to_save(durably=self._is_searchable and not keep_open_calls)
-        if self._records.storage_error is None:
+        self._store.try_to_save(durably=durably)
+        if self._store.storage_error is None:
             self._recent = kept
 
     def reload(self, start: int) -> None:
         """After the stored items from `start` on were taken away, or put back."""
-        self.count = self._records.database.item_count(self._thread_id)
+        self.count = self._store.database.item_count(self._thread_id)
         self._recent, self._indexes, self._unindexed_from = {}, {}, start
         self.index_what_was_said(turn_is_over=True)
-        for observer in self._records.observers:
+        for observer in self._store.observers:
             observer.conversation_replaced(self._thread_id)
 
     def _read(self, index: int) -> Item:

@@ -8,6 +8,7 @@ from pathlib import Path
 from linkcode_tui.agents.gate import inside
 from linkcode_tui.git import hooks
 from linkcode_tui.host.changes.checkouts import Checkouts
+from linkcode_tui.host.changes.checkpoints import Checkpoints
 from linkcode_tui.host.thread.state import ThreadState
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import exact_path
@@ -24,7 +25,8 @@ _SENSITIVE = {
 class Edits:
     """An edit is routine if rewind can undo it, and nothing will run it unasked."""
 
-    def __init__(self, state: ThreadState, checkouts: Checkouts) -> None:
+    def __init__(self, state: ThreadState, checkpoints: Checkpoints, checkouts: Checkouts) -> None:
+        self._checkpoints = checkpoints
         self._state = state
         self._checkouts = checkouts
 
@@ -40,7 +42,7 @@ class Edits:
         if (place := inside(directory, path)) is None:
             return "It is outside the thread's directory."
         file, name = Path(directory, place), exact_path(str(place))
-        holding = self._state.checkpoints.hold(str(file))
+        holding = self._checkpoints.hold(str(file))
         unheld, is_run_by_git = await asyncio.gather(holding, self._git_runs(file))
         # A link by one of these names makes its target count as that file.
         places = place, Path(os.path.relpath(os.path.join(directory, path), directory))

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 import os
 import sys
 import tempfile
@@ -25,22 +24,40 @@ from linkcode_tui.model.errors import (
     OpenElsewhere,
     Untrusted,
 )
+from linkcode_tui.model.thread.selection import Selection
 from linkcode_tui.model.thread.summary import Thread
 from linkcode_tui.store.database import Database
 
-HANDSHAKE_SECONDS = 60
-
-log = logging.getLogger(__name__)
+# For an agent that is started only to read its history.
+READING_SECONDS = 60
+DOCTOR_HINT = "Run `linkcode doctor` to check it."
 
 
 @dataclass(frozen=True)
 class RunningAgent:
+    """An agent's process, once it has shaken hands."""
+
     adapter: Adapter
     process: AgentProcess
     connection: Connection
 
-    async def end(self) -> None:
+    async def lost(self) -> None:
+        """Returns once it has died or its output has ended, and raises if that is unreadable."""
+        exited = asyncio.create_task(self.process.exited.wait())
+        finished = asyncio.create_task(self.connection.finished())
+        try:
+            await asyncio.wait([exited, finished], return_when=asyncio.FIRST_COMPLETED)
+            if finished.done() and not finished.cancelled():
+                finished.result()
+        finally:
+            exited.cancel()
+            finished.cancel()
+
+    async def end(self, *, patiently: bool = False) -> None:
         """End the process, and let its last words be reported."""
+        if patiently:  # The status that it exits with says more than our signal would.
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.process.exited.wait(), 1)
         await self.process.end()
         with contextlib.suppress(Exception):
             await asyncio.wait_for(self.connection.finished(), 2)
@@ -48,6 +65,8 @@ class RunningAgent:
 
 
 class Launcher:
+    """Starts every process that a thread has, tagged so that none outlives the host."""
+
     def __init__(
         self, configuration: Configuration, database: Database, tag: str, tools_address: str
     ) -> None:
@@ -112,8 +131,10 @@ class Launcher:
         return self.history(thread.agent, thread.variables(inherited))
 
     def history_place(self, agent: str, variables: Variables) -> dict[str, str | None]:
-        adapter = self._configuration.adapters.get(agent)
-        return adapter.history_place(variables) if adapter else {}
+        return self._configuration.history_place(agent, variables)
+
+    def label_of(self, agent: str) -> str:
+        return self._configuration.label_of(agent)
 
     def history(self, agent: str, inherited: Variables) -> History:
         adapter = self._configuration.adapter(agent)
@@ -127,7 +148,7 @@ class Launcher:
                 launch = Launch(place, self.variables_for(adapter, inherited))
                 process = await self._spawn_agent(adapter, launch)
                 try:
-                    async with asyncio.timeout(HANDSHAKE_SECONDS):
+                    async with asyncio.timeout(READING_SECONDS):
                         yield process
                 except TimeoutError:
                     raise LinkCodeError(f"{adapter.info.label} did not answer.") from None
@@ -139,14 +160,16 @@ class Launcher:
 
         return adapter.history(inherited, spawn)
 
-    async def start(self, thread: Thread, inherited: Variables, listener: Listener) -> RunningAgent:
+    async def start(
+        self, thread: Thread, selection: Selection, inherited: Variables, listener: Listener
+    ) -> RunningAgent:
         adapter = await self.check(thread, inherited)
         tasks = self._database.tasks(thread.id)
         history_id = thread.history_id or thread.forked_from
         launch = Launch(
             thread.directory,
             await asyncio.to_thread(self.variables_for, adapter, thread.variables(inherited)),
-            thread.chosen,
+            selection,
             history_id,
             fork=history_id != thread.history_id,
             fork_at=None if thread.history_id else thread.forked_at,
@@ -190,31 +213,27 @@ class Launcher:
 def _require_own_files() -> None:
     """Agents load guards and tools from them, and some would go on without."""
     if gone := [file for file in (sys.executable, tool_relay.__file__) if not os.path.exists(file)]:
-        raise LinkCodeError(
-            f"LinkCode was reinstalled or removed while it ran, and {gone[0]} is gone.",
-            "Let running agents finish, quit every window, and start it again.",
-        )
+        raise reinstalled(gone[0])
+
+
+def reinstalled(missing: str) -> LinkCodeError:
+    return LinkCodeError(
+        f"LinkCode was reinstalled or removed while it ran, and {missing} is gone.",
+        "Let running agents finish, quit every window, and start it again.",
+    )
 
 
 async def _shake_hands(
     adapter: Adapter, process: AgentProcess, launch: Launch, listener: Listener
 ) -> RunningAgent:
-    label, hint = adapter.info.label, "Run `linkcode doctor` to check it."
     connection = await adapter.connect(process, launch, listener)
     try:
-        async with asyncio.timeout(HANDSHAKE_SECONDS):
-            await connection.open()
+        await connection.open()
     except BaseException as error:
         await connection.close()
-        if isinstance(error, TimeoutError):
-            raise LinkCodeError(
-                f"{label} did not answer in {HANDSHAKE_SECONDS} s.", hint
-            ) from error
         if isinstance(error, Disconnected):
             await process.end()
-            raise LinkCodeError(f"{label} {process.describe_exit()}", hint) from error
-        if isinstance(error, Exception) and not isinstance(error, LinkCodeError):
-            log.exception("%s did not start", label)
-            raise LinkCodeError(f"{label} did not start: {error}.", hint) from error
+            message = f"{adapter.info.label} {process.describe_exit()}"
+            raise LinkCodeError(message, DOCTOR_HINT) from error
         raise
     return RunningAgent(adapter, process, connection)

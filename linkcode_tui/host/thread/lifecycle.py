@@ -1,233 +1,331 @@
-"""Starting, stopping and losing one thread's agent process."""
+"""The one owner of an agent's life: its start, its turns, its deadlines and its end."""
 
 import asyncio
 import contextlib
-import os
+import logging
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import NoReturn, Protocol, TypeVar
 
-from linkcode_tui.agents.base import Listener, NeedsRestart, Variables
+from linkcode_tui.agents.base import NeedsRestart, Prompt, Variables
 from linkcode_tui.agents.events import TurnEnded
-from linkcode_tui.host.thread.launcher import Launcher, RunningAgent
-from linkcode_tui.host.thread.state import ThreadState
-from linkcode_tui.model.errors import Disconnected, HistoryMissing, LinkCodeError, Rejected
-from linkcode_tui.model.thread.selection import Setting
-from linkcode_tui.model.thread.summary import LostHistory
+from linkcode_tui.host.thread.launcher import DOCTOR_HINT, RunningAgent, reinstalled
+from linkcode_tui.model.errors import Disconnected, LinkCodeError
+from linkcode_tui.model.thread.life import Happening, Life
 from linkcode_tui.wire.jobs import BackgroundJobs
 
-RESUME_HINT = "Send a message to resume."
+# For the whole of a start, and for each call after it.
+ANSWER_SECONDS = 60
 INTERRUPT_SECONDS = 10
-# A prompt, the start of its reply, and the notice of its end.
-FIRST_ITEMS = 5
-_SETTINGS: tuple[Setting, ...] = ("model", "effort", "policy")
+RESUME_HINT = "Send a message to resume."
+
+_STOPPED = TurnEnded("interrupted", "Stopped.", RESUME_HINT)
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+class Starter(Protocol):
+    """The steps of a start. Each may raise anything."""
+
+    @property
+    def label(self) -> str:
+        """The agent's name, for messages."""
+
+    async def prepare(self, variables: Variables) -> None:
+        """What has no deadline, such as a worktree's setup command."""
+
+    async def launch(self, variables: Variables) -> RunningAgent: ...
+
+    async def configure(self, agent: RunningAgent) -> None: ...
+
+
+class Owner(Protocol):
+    """The thread. Each call comes before any client can see the status that goes with it."""
+
+    @property
+    def has_background_work(self) -> bool: ...
+
+    @property
+    def idle_seconds(self) -> float:
+        """How long an unused agent is kept. 0 is for ever."""
+
+    def life_changed(self, life: Life) -> None: ...
+
+    def agent_started(self) -> None: ...
+
+    def start_failed(self, error: LinkCodeError, *, is_awaited: bool) -> None: ...
+
+    def turn_began(self) -> None: ...
+
+    def turn_ended(self, ending: TurnEnded) -> None: ...
+
+    def ready_for_more(self, ending: TurnEnded) -> None:
+        """The turn has ended, and the agent is there or on its way back."""
+
+    def agent_gone(self, ending: TurnEnded | None) -> None:
+        """With how its turn ended or why it failed, if there is anything to tell."""
 
 
 class Lifecycle:
-    def __init__(
-        self,
-        state: ThreadState,
-        launcher: Launcher,
-        listener: Listener,
-        prepare: Callable[[Variables], Awaitable[None]],
-        started: Callable[[LinkCodeError | None], None],
-    ) -> None:
-        """`started` is told how each start ended, before any client can see the new status."""
-        self._state = state
-        self._launcher = launcher
-        self._listener = listener
-        self._prepare = prepare
-        self._started = started
-        self._tasks = BackgroundJobs()
-        self._starting: asyncio.Task[RunningAgent | LinkCodeError] | None = None
-        self._stopping: asyncio.Task[None] | None = None
-        self._silence: asyncio.TimerHandle | None = None
+    """Runs the state machine in `model/thread/life.py`.
+
+    One task starts the agent and watches it. However that task ends, by a stop, a failure or a
+    deadline, `_see_out` ends the process and tells the owner.
+    """
+
+    def __init__(self, starter: Starter, owner: Owner) -> None:
+        self._starter = starter
+        self._owner = owner
+        self._jobs = BackgroundJobs()
+        self.life = Life()
         self.variables: Variables = {}
         """Those of the latest start."""
-        self.agent: RunningAgent | None = None
-        """None from the moment that it begins to stop."""
+        self._agent: RunningAgent | None = None
+        self._living: asyncio.Task[NoReturn] | None = None
+        self._gone: asyncio.Task[None] | None = None
+        self._waiting: list[asyncio.Future[RunningAgent | LinkCodeError]] = []
+        self._ending: TurnEnded | None = None
+        """Why it is being stopped."""
+        self._restart_with: Variables | None = None
+        self._is_interrupting = False
+        self._turn_ended = asyncio.Event()
+        self._silence: asyncio.TimerHandle | None = None
+        self._idleness: asyncio.TimerHandle | None = None
 
-    def begin_start(self, variables: Variables) -> asyncio.Task[RunningAgent | LinkCodeError]:
-        if self._starting is None or self._starting.done():
-            if self._state.process == "absent":
-                self._state.set_process("starting")
-            self.variables = variables
-            self._starting = self._tasks.start(self._start(variables, self._stopping))
-        return self._starting
+    @property
+    def agent(self) -> RunningAgent | None:
+        """None until it is ready, and from the moment that it begins to stop."""
+        return self._agent if self.life.phase == "ready" else None
+
+    @property
+    def in_turn(self) -> bool:
+        return self.life.in_turn
+
+    @property
+    def is_due_for_restart(self) -> bool:
+        is_free = not self.in_turn and not self._owner.has_background_work
+        return self._restart_with is not None and is_free
+
+    def begin_start(self, variables: Variables) -> None:
+        if self.life.allows("start"):
+            self.variables, self._restart_with = variables, None
+            self._move("start")
 
     async def start(self, variables: Variables) -> RunningAgent:
         """The running agent, started or resumed if need be."""
         if self.agent:
             return self.agent
-        await asyncio.wait([starting := self.begin_start(variables)])
-        if starting.cancelled():
-            raise LinkCodeError("The thread was stopped before its agent started.")
-        if isinstance(outcome := starting.result(), LinkCodeError):
+        self.begin_start(variables)
+        waiting: asyncio.Future[RunningAgent | LinkCodeError] = asyncio.Future()
+        self._waiting.append(waiting)
+        if isinstance(outcome := await waiting, LinkCodeError):
             raise outcome
         return outcome
 
-    def stop(self, ending: TurnEnded | None = None) -> Awaitable[None]:
-        """Begins at once; await the result to know that every process is gone."""
-        agent, starting, self.agent, self._starting = self.agent, self._starting, None, None
-        if starting:
-            starting.cancel()
-        ending = ending or TurnEnded("interrupted", "Stopped.", RESUME_HINT)
-        earlier = [task for task in (starting, self._stopping) if task]
-        self._stopping = self._tasks.start(self._stop(agent, ending, earlier))
-        return asyncio.shield(self._stopping)
+    def stop(self, ending: TurnEnded = _STOPPED) -> Awaitable[object]:
+        """Begins at once. Await the result to know that every process is gone."""
+        if self.life.allows("stop"):
+            self._ending = self._ending or ending
+            self._move("stop")
+            self._tell_waiting(LinkCodeError("The thread was stopped before its agent started."))
+        return asyncio.shield(self._gone) if self._gone else asyncio.gather()
 
-    def stop_for(self, fault: str) -> None:
+    def fail(self, fault: str) -> None:
         """Stop an agent that misbehaves, and say so even between turns."""
-        if agent := self.agent:
-            self.agent = None
-            self._stopping = self._tasks.start(self._lose(agent, LinkCodeError(fault)))
+        if self.life.phase in ("starting", "ready"):
+            message = f"{self._starter.label} was stopped. {fault}"
+            self._tell_waiting(LinkCodeError(message, RESUME_HINT))
+            self.stop(TurnEnded("failed", message, RESUME_HINT))
 
-    async def interrupt(self, agent: RunningAgent) -> None:
-        """An agent that hangs is stopped instead."""
+    def restart_when_free(self, variables: Variables) -> None:
+        """After the turn, and any background work."""
+        self._restart_with = variables
 
-        def give_up() -> None:
-            self._silence = None
-            if self.agent is agent:
-                self.stop_for(f"It did not answer an interrupt in {INTERRUPT_SECONDS} s.")
+    def begin_turn(self) -> None:
+        """When a prompt is about to be sent."""
+        self._is_interrupting = False
+        if not self.in_turn:
+            self._set(self.life.with_turn(True))
+            self._owner.turn_began()
 
-        loop = asyncio.get_running_loop()
-        self._silence = self._silence or loop.call_later(INTERRUPT_SECONDS, give_up)
-        with contextlib.suppress(Disconnected):  # which ends the turn too
-            await agent.connection.interrupt()
+    def agent_began_turn(self) -> None:
+        """Agents lose an interrupt that comes while they prepare a turn, so it is repeated."""
+        if not self._is_interrupting:
+            self.begin_turn()
+        elif agent := self.agent:
+            self._jobs.start(self._send_interrupt(agent))
+
+    def end_turn(self, ending: TurnEnded) -> None:
+        if self.life.phase not in ("starting", "ready") or not self.in_turn:
+            return  # The turn of an agent that is stopping ends when it is gone.
+        if ending.outcome == "signed_out":
+            self.stop(ending)  # Only a new process reads new credentials.
+            return
+        self._owner.turn_ended(ending)
+        self._set(self.life.with_turn(False))
+        if self.is_due_for_restart and (variables := self._restart_with) is not None:
+            self.stop()
+            self.begin_start(variables)
+        self._owner.ready_for_more(ending)
+
+    async def send(self, agent: RunningAgent, prompt: Prompt) -> None:
+        """Some agents answer only when the turn is over, so any sign of life meets the deadline."""
+        silence = self._expect_word(ANSWER_SECONDS, "a message")
+        try:
+            await self._attempt(agent, lambda: agent.connection.send(prompt))
+        finally:
+            if self._silence is silence and not self._is_interrupting:
+                self.heard_from_agent()
+
+    async def call(self, agent: RunningAgent, work: Callable[[], Awaitable[T]]) -> T:
+        """An agent that hangs or talks nonsense is stopped, since its state is then unknown."""
+        self._time_idleness()
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                return await self._attempt(agent, work)
+        except TimeoutError:
+            raise self._failed(agent, f"It did not answer in {ANSWER_SECONDS:g} s.") from None
+
+    async def interrupt(self) -> None:
+        if self.in_turn and (agent := self.agent):
+            self._is_interrupting = True
+            await self._send_interrupt(agent)
+
+    async def end_turn_now(self) -> None:
+        """By an interrupt, or else by stopping the agent."""
+        try:
+            async with asyncio.timeout(INTERRUPT_SECONDS):
+                while self.in_turn:  # A turn that ends by itself may start a queued one.
+                    self._turn_ended.clear()
+                    await self.interrupt()
+                    await self._turn_ended.wait()
+        except TimeoutError:
+            await self.stop()
 
     def heard_from_agent(self) -> None:
         if self._silence:
             self._silence.cancel()
             self._silence = None
 
-    async def _start(
-        self, variables: Variables, stopping: asyncio.Task[None] | None
-    ) -> RunningAgent | LinkCodeError:
-        if stopping:
-            await asyncio.wait([stopping])
-        self._state.set_process("starting")
-        agent = None
+    def _move(self, happening: Happening) -> None:
+        self._set(self.life.after(happening))
+        if self.life.phase == "starting":
+            self._ending = None
+            self._living = asyncio.create_task(self._live(self.variables))
+            self._gone = self._jobs.start(self._see_out(self._living))
+        elif happening == "stop" and self._living and not self._living.cancelling():
+            self._living.cancel()
+
+    def _set(self, life: Life) -> None:
+        if self.in_turn and not life.in_turn:
+            self._is_interrupting = False
+            self._turn_ended.set()
+        self.life = life
+        if life.phase != "ready" or not life.in_turn:
+            self.heard_from_agent()
+        self._time_idleness()
+        self._owner.life_changed(life)
+
+    async def _live(self, variables: Variables) -> NoReturn:
+        """Raises why the agent did not start, or why it is no more."""
+        await self._starter.prepare(variables)
+        async with asyncio.timeout(ANSWER_SECONDS):
+            self._agent = agent = await self._starter.launch(variables)
+            await self._starter.configure(agent)
+        self._move("started")
+        self._tell_waiting(agent)
+        self._owner.agent_started()
+        await agent.lost()
+        raise Disconnected("The agent has exited.")
+
+    async def _see_out(self, living: asyncio.Task[NoReturn]) -> None:
+        await asyncio.wait([living])
+        fault = None if living.cancelled() else living.exception()
+        was_ready, was_stopped = self.life.has_been_ready, self._ending is not None
+        if not was_stopped:
+            self._move("stop")
+        agent, self._agent = self._agent, None
         try:
-            if self._state.thread.needs_setup and not self._state.thread.is_draft:
-                await self._prepare(variables)
-            agent = await self._launch(variables)
-            await self._restore_selection(agent)
-        except BaseException as error:
             if agent:
-                await agent.end()
-            self._state.stop_tasks(lambda task: not task.is_users)  # Resuming may bring some back.
-            self._state.set_process("absent")
-            if not isinstance(error, LinkCodeError):
-                raise
-            self._started(error)
-            return error
-        self.agent = agent
-        self._state.update(error=None, history_missing=False)
-        self._state.set_process("ready")
-        self._tasks.start(self._watch(agent))
-        self._started(None)
-        return agent
+                await agent.end(patiently=isinstance(fault, Disconnected))
+        finally:
+            error = self._explain(fault, agent, was_ready=was_ready) if not was_stopped else None
+            ending = self._ending
+            if error and was_ready:
+                ending = TurnEnded("failed", error.message, RESUME_HINT)
+            is_news = ending and (self.in_turn or ending.outcome == "failed")
+            self._owner.agent_gone(ending if is_news else None)
+            if error and not was_ready:
+                self._owner.start_failed(error, is_awaited=bool(self._waiting))
+                self._tell_waiting(error)
+                if self.life.allows("stop"):  # Whoever asked again meanwhile has had their answer.
+                    self._move("stop")
+            self._move("gone")
 
-    async def _launch(self, variables: Variables) -> RunningAgent:
-        thread = self._state.thread
+    def _explain(
+        self, fault: BaseException | None, agent: RunningAgent | None, *, was_ready: bool
+    ) -> LinkCodeError:
+        label = self._starter.label
+        if isinstance(fault, Disconnected) and agent:
+            return LinkCodeError(f"{label} {agent.process.describe_exit()}", DOCTOR_HINT)
+        if was_ready:
+            return LinkCodeError(f"{label} was stopped. {fault}")
+        if isinstance(fault, LinkCodeError):
+            return fault
+        if isinstance(fault, ImportError):
+            return reinstalled(fault.name or "a part of it")
+        if isinstance(fault, TimeoutError):
+            return LinkCodeError(f"{label} did not answer in {ANSWER_SECONDS:g} s.", DOCTOR_HINT)
+        log.error("%s did not start", label, exc_info=fault)
+        return LinkCodeError(f"{label} did not start: {fault}.", DOCTOR_HINT)
+
+    def _tell_waiting(self, outcome: RunningAgent | LinkCodeError) -> None:
+        waiting, self._waiting = self._waiting, []
+        for future in waiting:
+            if not future.done():
+                future.set_result(outcome)
+
+    async def _attempt(self, agent: RunningAgent, work: Callable[[], Awaitable[T]]) -> T:
         try:
-            return await self._launcher.start(thread, variables, self._listener)
-        except Rejected as refusal:  # of the policy in the agent's own settings
-            self._state.add_notice(refusal.message, "It asks for permission instead.")
-            thread = thread.but(chosen=thread.chosen.but(policy="ask"))
-        except HistoryMissing as loss:
-            if not thread.history_missing and not self._was_cut_off_at_its_start():
-                self._state.update(history_missing=True)
-                hint = (
-                    f"Restore its history, or set {' or '.join(names)} to where it is."
-                    if (names := self._launcher.history_place(thread.agent, variables))
-                    else "Restore its history if you can."
-                )
-                hint += " Otherwise the next try goes on without its earlier context."
-                raise HistoryMissing(loss.message, hint) from loss
-            await self._set_history_aside(loss)
-            thread = self._state.thread
-        return await self._launcher.start(thread, variables, self._listener)
+            return await work()
+        except (LinkCodeError, NeedsRestart):
+            raise
+        except Exception as error:
+            log.exception("A call to %s failed", self._starter.label)
+            raise self._failed(
+                agent, f"It answered in a way that makes no sense: {error}."
+            ) from error
 
-    async def _set_history_aside(self, loss: HistoryMissing) -> None:
-        thread = self._state.thread
-        lost = LostHistory(
-            history_id=thread.history_id,
-            forked_from=thread.forked_from,
-            forked_at=thread.forked_at,
-            place=thread.history_place,
-            items=self._state.conversation.count,
-        )
-        hint = f"It goes on without the context above. The thread remembers {lost.source}."
-        self._state.add_notice(loss.message, hint)
-        # The login is in the same place, so the thread stays there unless all of it is gone.
-        folders = [folder for folder in lost.place.values() if folder]
-        is_there = await asyncio.to_thread(all, map(os.path.exists, folders))
-        self._state.update(
-            lost_histories=(*thread.lost_histories, lost),
-            history_place=lost.place if is_there else {},
-            history_id=None,
-            forked_from=None,
-            forked_at=None,
-        )
-
-    def _was_cut_off_at_its_start(self) -> bool:
-        """An agent names its history a moment before it writes any."""
-        thread = self._state.thread
-        is_young = thread.turn_first_item == 0 and self._state.conversation.count <= FIRST_ITEMS
-        return is_young and bool(thread.error or thread.interrupted)
-
-    async def _restore_selection(self, agent: RunningAgent) -> None:
-        """A stored or carried value that no longer holds must not lock the user out."""
-        for setting in _SETTINGS:
-            value = getattr(self._state.thread.chosen, setting)
-            if value is None or setting in agent.adapter.set_by_command:
-                continue
-            try:
-                await agent.connection.select(setting, value)
-            except (Rejected, NeedsRestart) as refusal:
-                self._state.add_notice(str(refusal) or f"The agent did not take {value} {setting}.")
-                # An unset policy could mean a looser one at the next start.
-                fallback = self._state.thread.in_force.policy if setting == "policy" else None
-                self._state.update(chosen=self._state.thread.chosen.but(**{setting: fallback}))
-
-    async def _stop(
-        self, agent: RunningAgent | None, ending: TurnEnded, earlier: list[asyncio.Task[Any]]
-    ) -> None:
-        if earlier:
-            await asyncio.wait(earlier)
-        if agent:
-            await agent.end()
-        self._finish(ending if self._state.in_turn else None)
-        await self._state.checkpoints.taken()
-
-    def _finish(self, ending: TurnEnded | None) -> None:
-        self._state.requests.expire()
-        self._state.stop_tasks(lambda task: not task.is_users)
-        is_wanted_again = self._starting is not None and not self._starting.done()
-        self._state.process = "starting" if is_wanted_again else "absent"
-        if ending:
-            self._state.end_turn(ending)
-        self._state.set_process(self._state.process)
-
-    async def _watch(self, agent: RunningAgent) -> None:
-        """Notice an agent that dies, or whose output ends or cannot be read."""
-        exited = asyncio.create_task(agent.process.exited.wait())
-        finished = asyncio.create_task(agent.connection.finished())
-        await asyncio.wait([exited, finished], return_when=asyncio.FIRST_COMPLETED)
-        exited.cancel()
-        fault = None
-        if finished.done() and not finished.cancelled():
-            fault = finished.exception()
-        finished.cancel()
+    def _failed(self, agent: RunningAgent, fault: str) -> LinkCodeError:
         if self.agent is agent:
-            self.agent = None
-            self._stopping = self._tasks.start(self._lose(agent, fault))
+            self.fail(fault)
+        return Disconnected(f"{self._starter.label} was stopped. {fault}", RESUME_HINT)
 
-    async def _lose(self, agent: RunningAgent, fault: BaseException | None) -> None:
-        unreadable = fault is not None and not isinstance(fault, Disconnected)
-        if not unreadable:
-            with contextlib.suppress(TimeoutError):  # its own status says more than our signal
-                await asyncio.wait_for(agent.process.exited.wait(), 1)
-        await agent.end()
-        how = f"was stopped. {fault}" if unreadable else agent.process.describe_exit()
-        self._finish(TurnEnded("failed", f"{agent.adapter.info.label} {how}", RESUME_HINT))
+    async def _send_interrupt(self, agent: RunningAgent) -> None:
+        if self._is_interrupting:
+            self._expect_word(INTERRUPT_SECONDS, "an interrupt")
+            with contextlib.suppress(Disconnected):  # which ends the turn too
+                await self.call(agent, agent.connection.interrupt)
+
+    def _expect_word(self, seconds: float, about: str) -> asyncio.TimerHandle:
+        """The agent is stopped if it stays silent. An earlier deadline stands."""
+        loop = asyncio.get_running_loop()
+        if self._silence is None or self._silence.when() > loop.time() + seconds:
+            self.heard_from_agent()
+            fault = f"It did not answer {about} in {seconds:g} s."
+            self._silence = loop.call_later(seconds, self.fail, fault)
+        return self._silence
+
+    def _time_idleness(self) -> None:
+        """An agent that sits unused is stopped, to free its memory."""
+        if self._idleness:
+            self._idleness.cancel()
+        if self.agent and not self.in_turn and (seconds := self._owner.idle_seconds):
+            self._idleness = asyncio.get_running_loop().call_later(seconds, self._stop_if_unused)
+
+    def _stop_if_unused(self) -> None:
+        if self._owner.has_background_work:
+            self._time_idleness()
+        else:
+            self.stop()

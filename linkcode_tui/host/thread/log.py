@@ -9,14 +9,16 @@ from linkcode_tui.model.conversation.tasks import Task, conversation_id
 
 
 class ThreadLog:
-    def __init__(self, thread_id: str, records: ThreadStore) -> None:
+    """Turns an agent's events into items and tasks."""
+
+    def __init__(self, thread_id: str, store: ThreadStore) -> None:
         self._thread_id = thread_id
-        self._records = records
+        self._store = store
         self._conversations: dict[str | None, Conversation] = {}
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
-        return {task.id: task for task in self._records.database.tasks(self._thread_id)}
+        return {task.id: task for task in self._store.database.tasks(self._thread_id)}
 
     @property
     def running(self) -> list[Task]:
@@ -26,7 +28,7 @@ class ThreadLog:
         if task_id not in self._conversations:
             own_id = conversation_id(self._thread_id, task_id)
             self._conversations[task_id] = Conversation(
-                own_id, self._records, is_searchable=not task_id
+                own_id, self._store, is_searchable=not task_id
             )
         return self._conversations[task_id]
 
@@ -44,7 +46,7 @@ class ThreadLog:
 
     def dismiss(self, task_id: str) -> None:
         self.tasks[task_id] = task = self.tasks[task_id].but(is_dismissed=True)
-        self._records.put_task(self._thread_id, task)
+        self._store.put_task(self._thread_id, task)
 
     def _change_task(self, change: events.TaskChanged, now: float) -> None:
         before = self.tasks.get(change.id)
@@ -54,7 +56,7 @@ class ThreadLog:
         if task == before:
             return
         self.tasks[task.id] = task
-        self._records.put_task(self._thread_id, task)
+        self._store.put_task(self._thread_id, task)
         if task.status != "running":
             self.conversation(task.id).cancel_open_calls(0)
             self.conversation(task.id).save_and_forget()

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Callable
 
+from linkcode_tui.host.thread.state import ThreadState
 from linkcode_tui.model.approvals.requests import Answer, Request, check_answer
 from linkcode_tui.model.approvals.rules import Rule, prefix_for
-from linkcode_tui.model.thread.summary import Thread
 from linkcode_tui.store.database import Database
 
 _ALLOW = Answer(decision="allow")
@@ -14,12 +14,9 @@ _ALLOW = Answer(decision="allow")
 class Requests:
     """What one thread's agent is waiting to hear from the user."""
 
-    def __init__(
-        self, database: Database, thread: Callable[[], Thread], changed: Callable[[], None]
-    ) -> None:
+    def __init__(self, database: Database, state: ThreadState) -> None:
         self._database = database
-        self._thread = thread
-        self._changed = changed
+        self._state = state
         self._waiting: dict[str, tuple[Request, asyncio.Future[Answer]]] = {}
 
     @property
@@ -36,12 +33,12 @@ class Requests:
             )
         reply: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
         self._waiting[request.id] = request, reply
-        self._changed()
+        self._state.show_requests(self.pending)
         try:
             return await reply
         finally:
             if self._waiting.pop(request.id, None):
-                self._changed()
+                self._state.show_requests(self.pending)
 
     def answer(self, request_id: str, answer: Answer) -> None:
         request, _ = self._waiting[request_id]
@@ -60,28 +57,29 @@ class Requests:
         for request in self.pending:
             if not unless(request):
                 self._waiting.pop(request.id)[1].cancel()
+        self._state.show_requests(self.pending)
 
     def _resolve(self, request_id: str, answer: Answer) -> None:
         _, reply = self._waiting.pop(request_id)
         if not reply.done():
             reply.set_result(answer)
-        self._changed()
+        self._state.show_requests(self.pending)
 
     def _is_covered(self, request: Request) -> bool:
         if (access := request.access) is None:
             return False
-        thread = self._thread()
+        thread = self._state.thread
         return any(rule.covers(access, thread.directory) for rule in self._database.rules(thread))
 
     def _earlier_rules(self, offered: Rule) -> list[Rule]:
-        thread = self._thread()
+        thread = self._state.thread
         rules = self._database.rules(thread)
         return [it for it in rules if it.awaits_confirmation_for(offered.access, thread.directory)]
 
     def _chosen(self, offered: Rule, pattern: str | None) -> Rule:
         if pattern is None:
             return offered
-        rule = offered.edited(pattern, self._thread().directory)
+        rule = offered.edited(pattern, self._state.thread.directory)
         confirmed = (earlier.but(confirmed=True) for earlier in self._earlier_rules(offered))
         same = (it for it in confirmed if rule.confirmed and it.pattern == rule.pattern)
         return next(same, rule)
@@ -91,8 +89,8 @@ class Requests:
             return None
         return Rule(
             access=request.access,
-            prefix=prefix_for(request.access, self._thread().directory),
-            agent=self._thread().agent,
-            directory=self._thread().workspace,
-            thread_id=self._thread().id,
+            prefix=prefix_for(request.access, self._state.thread.directory),
+            agent=self._state.thread.agent,
+            directory=self._state.thread.workspace,
+            thread_id=self._state.thread.id,
         )

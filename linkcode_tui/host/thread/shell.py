@@ -21,9 +21,11 @@ def shell_command(shell: str, command: str) -> list[str]:
 
 
 class Shells:
+    """The commands of one thread that LinkCode runs itself."""
+
     def __init__(self, state: ThreadState) -> None:
         self._state = state
-        self._tasks = BackgroundJobs()
+        self._jobs = BackgroundJobs()
         self.running: dict[str, AgentProcess] = {}
         self._stopped: set[AgentProcess] = set()
 
@@ -39,15 +41,17 @@ class Shells:
             started_at=time.time(),
         )
         self.running[call.call_id] = process
-        self._state.apply(TaskChanged(call.call_id, "running", f"!{call.text}", in_background=True))
-        return self._tasks.start(self._show(process, call, self._state.conversation.put(call)))
+        self._state.change_task(
+            TaskChanged(call.call_id, "running", f"!{call.text}", in_background=True)
+        )
+        return self._jobs.start(self._show(process, call, self._state.conversation.put(call)))
 
     async def stop(self, task_id: str | None = None) -> None:
         chosen = [found for own, found in self.running.items() if task_id in (None, own)]
         self._stopped.update(chosen)
         await asyncio.gather(*(process.end() for process in chosen))
         if task_id is None:
-            await self._tasks.wait()
+            await self._jobs.wait()
 
     async def _show(self, process: AgentProcess, call: ToolCall, index: int) -> int:
         tail, dropped = b"", 0
@@ -76,7 +80,7 @@ class Shells:
         self._stopped.discard(process)
         show("cancelled" if code < 0 else "failed" if code else "done", f"exit {code}" * (code > 0))
         del self.running[call.call_id]
-        self._state.apply(
+        self._state.change_task(
             TaskChanged(call.call_id, "stopped" if code < 0 else "failed" if code else "done")
         )
         return code

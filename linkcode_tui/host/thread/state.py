@@ -1,192 +1,113 @@
-"""How one thread's record and conversation follow from what happens to it."""
+"""One thread's record and log, for everything that works on that thread."""
 
-import asyncio
 import time
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
 
 from linkcode_tui.agents import events
-from linkcode_tui.host.changes.checkouts import Checkouts
-from linkcode_tui.host.changes.checkpoints import Checkpoints
 from linkcode_tui.host.thread.log import ThreadLog
-from linkcode_tui.host.thread.requests import Requests
 from linkcode_tui.host.thread.store import ThreadStore
-from linkcode_tui.model.conversation.items import Message, Notice
+from linkcode_tui.model.approvals.requests import Request
+from linkcode_tui.model.conversation.items import Notice
 from linkcode_tui.model.conversation.tasks import Task
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import one_line
-from linkcode_tui.model.thread.selection import Selection
-from linkcode_tui.model.thread.summary import OwnTurns, ProcessState, Thread, status_of
+from linkcode_tui.model.thread.life import Life
+from linkcode_tui.model.thread.record import Part, ThreadRecord
+from linkcode_tui.model.thread.summary import Live, Thread
 
 
 class ThreadState:
-    def __init__(
-        self,
-        thread: Thread,
-        records: ThreadStore,
-        checkouts: Checkouts,
-        changed: Callable[[], None],
-    ) -> None:
-        self.thread = thread
-        self._records = records
-        self._changed = changed
-        self.recorder = ThreadLog(thread.id, records)
-        self.conversation = self.recorder.conversation()
-        self.requests = Requests(records.database, lambda: self.thread, self.update)
-        self.checkpoints = Checkpoints(self, records, checkouts)
-        self.process: ProcessState = "absent"
-        self.in_turn = False
-        self.turn_ended = asyncio.Event()
-        self.history_named = asyncio.Event()
+    """Once the thread is closed it still reads as it last was, and changes are ignored."""
+
+    def __init__(self, thread_id: str, store: ThreadStore) -> None:
+        self.id = thread_id
+        self._store = store
+        self._last = store.record(thread_id), store.thread(thread_id)
         self._running_since: float | None = None
+        self.log = ThreadLog(thread_id, store)
+        self.conversation = self.log.conversation()
+        self.session: object = None
+        """Held only so that no second session is made while any part of this one is in use."""
+
+    @property
+    def is_closed(self) -> bool:
+        return self.id not in self._store.records
+
+    @property
+    def record(self) -> ThreadRecord:
+        return self._store.records.get(self.id) or self._last[0]
+
+    @property
+    def thread(self) -> Thread:
+        return self._store.threads.get(self.id) or self._last[1]
+
+    @property
+    def live(self) -> Live:
+        return self._store.live(self.id)
 
     @property
     def running_seconds(self) -> float:
         so_far = time.monotonic() - self._running_since if self._running_since else 0
-        return self.thread.running_seconds + so_far
+        return self.record.turns.running_seconds + so_far
 
-    def update(self, **changes: Any) -> None:
-        requests = self.requests.pending
-        status = status_of(self.process, in_turn=self.in_turn, pending_requests=len(requests))
-        thread = self.thread.but(status=status, requests=requests, **changes)
-        if status != self.thread.status:
-            thread = thread.but(running_seconds=self.running_seconds)
-            self._running_since = time.monotonic() if status == "running" else None
-        if requests and not self.thread.requests:  # a settled thread must not ask unseen
-            thread = thread.but(settled=False)
-        if thread != self.thread and thread.id in self._records.threads:
-            self.thread = thread
-            self._records.put_thread(thread)
-            self._changed()
+    def change(self, *parts: Part) -> None:
+        self.become(self.record.with_parts(*parts))
 
-    def save_or_go_back_to(self, before: Thread) -> None:
+    def become(self, record: ThreadRecord, live: Live | None = None) -> None:
+        if not self.is_closed:
+            self._store.put(record, live)
+            self._last = self.record, self.thread
+
+    def become_durably(self, record: ThreadRecord) -> None:
+        """If it cannot be stored, the thread stays as it was."""
+        before = self.record
+        self.become(record)
         try:
-            self._records.save(durably=True)
+            self._store.save(durably=True)
         except LinkCodeError:
-            self.thread = before
-            self._records.put_thread(before)
+            self.become(before)
             raise
 
-    def set_process(self, process: ProcessState) -> None:
-        self.process = process
-        self.update()
+    def show_life(self, life: Life) -> None:
+        self._set_status(replace(self.live, life=life))
+
+    def show_requests(self, requests: tuple[Request, ...]) -> None:
+        if requests and not self.live.requests:
+            self.change(self.record.filing.asking())
+        self._set_status(replace(self.live, requests=requests))
+
+    def show_titling(self, is_titling: bool) -> None:
+        self.become(self.record, replace(self.live, is_titling=is_titling))
+
+    def show_checking(self, is_checking: bool) -> None:
+        self.become(self.record, replace(self.live, is_checking=is_checking))
+
+    def note_activity(self) -> None:
+        self.change(self.record.filing.taken_up(time.time()))
+
+    def add_notice(self, text: str, hint: str = "") -> None:
+        if not self.record.is_draft:
+            self.conversation.put(Notice(text=text, hint=hint))
+
+    def change_task(self, change: events.TaskChanged) -> None:
+        self.log.record(change, time.time())
+        in_background = sum(task.in_background for task in self.log.running)
+        self.become(self.record, replace(self.live, background_tasks=in_background))
 
     def stop_tasks(self, which: Callable[[Task], bool]) -> None:
         """Record that they have ended. The user may be counting on those in the background."""
-        stopped = list(filter(which, self.recorder.running))
+        stopped = list(filter(which, self.log.running))
         for task in stopped:
-            self.apply(events.TaskChanged(task.id, "stopped"))
+            self.change_task(events.TaskChanged(task.id, "stopped"))
         if titles := [task.title or "a subagent" for task in stopped if task.in_background]:
             self.add_notice("Background work ended with the agent.", one_line("; ".join(titles)))
-            self.update(unread=True)
+            self.change(self.record.turns.with_news())
 
-    def begin_turn(self) -> None:
-        if not self.in_turn:
-            self.in_turn = True
-            now, first = time.time(), self.conversation.count
-            self.update(
-                active_at=now,
-                turn_started_at=now,
-                turn_first_item=first,
-                error=None,
-                hit_limit=False,
-                kept_active=False,
-                rewinds=(),
-                check=None,
-            )
-            self.checkpoints.turn_began()
-
-    def add_prompt(self, text: str) -> None:
-        self.begin_turn()
-        self.conversation.put(Message(kind="user", text=text))
-        self.conversation.index_what_was_said(turn_is_over=False)
-
-    def note_activity(self) -> None:
-        """The user took the work up, here or in the agent's own app."""
-        now = time.time()
-        self.update(active_at=now, resumed_at=now, settled=False, kept_active=False)
-
-    def add_notice(self, text: str, hint: str = "") -> None:
-        if not self.thread.is_draft:
-            self.conversation.put(Notice(text=text, hint=hint))
-
-    def end_turn(self, ending: events.TurnEnded) -> None:
-        """Close whatever the agent left open."""
-        self.stop_tasks(lambda task: not task.in_background)
-        going_on = {task.id for task in self.recorder.running}
-        self.requests.expire(unless=lambda request: request.task_id in going_on)
-        if self.in_turn:
-            self.conversation.cancel_open_calls(self.thread.turn_first_item)
-            self.checkpoints.turn_ended()
-            self.update(uncompared=self._uncompared())
-        had_turn, self.in_turn = self.in_turn, False
-        error = None
-        if ending.outcome == "interrupted":
-            self.add_notice(ending.message or "Interrupted.", ending.hint)
-        elif ending.outcome != "completed":
-            error = f"{ending.message} {ending.hint}".strip()
-            if not self.thread.is_draft:
-                self.conversation.put(Notice(kind="error", text=ending.message, hint=ending.hint))
-        self.update(
-            active_at=time.time(),
-            turn_started_at=None,
-            interrupted=ending.outcome == "interrupted",
-            hit_limit=ending.outcome == "limit",
-            error=error,
-            synced_at=time.time() if had_turn else self.thread.synced_at,
-            unread=True,
-        )
-        self.conversation.save_and_forget()
-        self.turn_ended.set()
-
-    def _uncompared(self) -> OwnTurns:
-        thread, earlier = self.thread, self.thread.uncompared
-        if earlier and earlier.history_id == thread.history_id:
-            return earlier
-        return OwnTurns(
-            history_id=thread.history_id,
-            started_at=thread.turn_started_at or time.time(),
-            first_item=thread.turn_first_item,
-        )
-
-    def apply(self, event: events.Event) -> None:
-        match event:
-            case events.TextDelta() | events.ItemReported() | events.InTask():
-                if not self.thread.is_draft:
-                    self.recorder.record(event, time.time())
-            case events.TaskChanged(task_id):
-                self.recorder.record(event, time.time())
-                if self.recorder.tasks[task_id].status != "running":
-                    self.requests.expire(unless=lambda request: request.task_id != task_id)
-                self.update(background_tasks=sum(t.in_background for t in self.recorder.running))
-            case events.TurnStarted() if not self.thread.is_draft:
-                self.begin_turn()
-            case events.HistoryNamed(history_id) if history_id != self.thread.history_id:
-                self.update(history_id=history_id, history_missing=False)
-                self.update(forked_from=None, forked_at=None)
-                self.update(synced_at=time.time(), synced_offset=0)  # a copy is no news
-                self._records.try_to_save()  # without it the thread could not resume
-                self.history_named.set()
-            case events.Configured(in_force):
-                self.update(in_force=in_force, chosen=self._chosen_after(in_force))
-            case events.AccountReported(label):
-                self.update(account=label)
-            case events.QuotaWarned(subject, text, hint, until) if not self.thread.is_draft:
-                if self.thread.warned_until.get(subject, 0) < time.time():
-                    self.update(warned_until={**self.thread.warned_until, subject: until})
-                    self.add_notice(text, hint)
-            case events.UsageReported(usage):
-                self.update(usage=self.thread.usage.but(**usage.model_dump(exclude_none=True)))
-
-    def _chosen_after(self, in_force: Selection) -> Selection:
-        """Keep what the agent changed by itself, such as on leaving a plan, for the next start."""
-        chosen, before = self.thread.chosen, self.thread.in_force
-        if self.process != "ready":
-            return chosen
-        if in_force.policy != before.policy:
-            chosen = chosen.but(policy=in_force.policy)
-        if in_force.model != before.model:
-            chosen = chosen.but(model=in_force.model)
-        if in_force.effort != before.effort and chosen.effort:
-            chosen = chosen.but(effort=in_force.effort)
-        return chosen
+    def _set_status(self, live: Live) -> None:
+        record, now = self.record, time.monotonic()
+        if live.status != self.live.status:
+            if self._running_since:
+                record = record.with_parts(record.turns.having_run(now - self._running_since))
+            self._running_since = now if live.status == "running" else None
+        self.become(record, live)

@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 
 from linkcode_tui.host.thread.state import ThreadState
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import one_line, shorten
+from linkcode_tui.model.thread.record import ThreadRecord
 from linkcode_tui.model.thread.summary import TITLE_LIMIT
 
 LENGTH = 60
@@ -27,31 +29,35 @@ class Titles:
         self._state = state
         self._generating: asyncio.Task[LinkCodeError | None] | None = None
 
-    def begin_with(self, first_words: str) -> None:
-        if not self._state.thread.title:
-            self._state.update(title=one_line(first_words, LENGTH), title_is_provisional=True)
+    def begun_with(self, first_words: str) -> ThreadRecord:
+        """The thread once the user has said this: listed, active, and with a title."""
+        record = self._state.record
+        filing = record.filing.taken_up(time.time())
+        if not filing.title:
+            filing = filing.titled(one_line(first_words, LENGTH), provisionally=True)
+        return record.with_parts(filing).listed()
 
     def rename(self, title: str) -> None:
         name = checked_name(title)
         self.cancel()
-        self._state.update(title=name, title_is_provisional=False)
+        self._state.change(self._state.record.filing.titled(name))
 
     def suggest(self, title: str) -> None:
         if self._state.thread.title_is_provisional and (name := one_line(title, LENGTH)):
-            self._state.update(title=name, title_is_provisional=False)
+            self._state.change(self._state.record.filing.titled(name))
 
     def cancel(self) -> None:
         if self._generating:
             self._generating.cancel()
         self._generating = None
-        self._state.update(is_titling=False)
+        self._state.show_titling(False)
 
     def generate(self, ask: Callable[[str], Awaitable[str]]) -> asyncio.Task[LinkCodeError | None]:
         """The task's result is why it failed, if it did."""
         if self._generating:
             raise LinkCodeError("A title is already being generated.")
         self._generating = asyncio.create_task(self._generate(ask))
-        self._state.update(is_titling=True)
+        self._state.show_titling(True)
         return self._generating
 
     async def _generate(self, ask: Callable[[str], Awaitable[str]]) -> LinkCodeError | None:
@@ -61,14 +67,14 @@ class Titles:
                 reply = await ask(self._excerpt())
             if not (name := one_line(reply.strip().partition("\n")[0].strip("\"'#*. "), LENGTH)):
                 raise LinkCodeError("The agent gave no title.", "Try again, or rename the thread.")
-            self._state.update(title=name, title_is_provisional=False)
+            self._state.change(self._state.record.filing.titled(name))
         except LinkCodeError as error:
             failure = error
         except Exception as error:
             log.info("No title: %r", error)
             failure = LinkCodeError("The agent gave no title.", "Try again, or rename the thread.")
         self._generating = None
-        self._state.update(is_titling=False)
+        self._state.show_titling(False)
         return failure
 
     def _excerpt(self) -> str:

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from linkcode_tui.model.base import Value
 from linkcode_tui.model.errors import LinkCodeError
@@ -31,6 +31,21 @@ class RewindPreview(Value):
     """Why that part cannot be rewound."""
 
 
+class BeforeRewind(Value):
+    """Where a thread's conversation stood before a rewind cut it."""
+
+    history_id: str | None = None
+    history_place: dict[str, str | None] = {}
+    forked_from: str | None = None
+    forked_at: str | None = None
+    synced_at: float = 0
+    synced_offset: int = 0
+    turn_first_item: int = 0
+    read_items: int = 0
+    error: str | None = None
+    interrupted: bool = False
+
+
 class Rewound(Value):
     """What it takes to undo a rewind."""
 
@@ -38,8 +53,8 @@ class Rewound(Value):
     start: int = 0
     """The first of the items that were set aside."""
     turns: tuple[int, ...] = ()
-    fields: dict[str, Any] = {}
-    """The thread's, as they were."""
+    cut_conversation: bool = False
+    fields: BeforeRewind = BeforeRewind()
 
 
 def place_in_history(ours: Sequence[str], target: int, theirs: Sequence[str]) -> int:

@@ -1,11 +1,8 @@
 """When a change to a thread deserves the user's attention."""
 
-from __future__ import annotations
+from typing import Literal
 
-from typing import TYPE_CHECKING, Literal
-
-if TYPE_CHECKING:
-    from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.model.thread.summary import Thread
 
 Alert = Literal["awaiting_input", "finished", "failed"]
 

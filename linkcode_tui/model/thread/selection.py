@@ -16,6 +16,15 @@ class Selection(Value):
     effort: str | None = None
     policy: str | None = None
 
+    def value_of(self, setting: Setting) -> str | None:
+        return {"model": self.model, "effort": self.effort, "policy": self.policy}[setting]
+
+    def with_value(self, setting: Setting, value: str | None) -> "Selection":
+        return self.but(**{setting: value})
+
+    def overridden_by(self, other: "Selection") -> "Selection":
+        return self.but(**other.model_dump(exclude_none=True))
+
 
 class Offer(Value):
     """One value that a setting can take."""

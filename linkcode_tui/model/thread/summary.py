@@ -1,6 +1,10 @@
-"""Threads and the workspaces they run in."""
+"""A thread as clients see it, made from what is stored and what lives only while the host does.
+
+Its field names are the wire's, which windows and hosts of different versions share.
+"""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
@@ -9,55 +13,43 @@ from linkcode_tui.model.base import Value
 from linkcode_tui.model.files.review import GitStatus, Overlap
 from linkcode_tui.model.files.rewinding import Rewound
 from linkcode_tui.model.files.worktrees import Worktree
+from linkcode_tui.model.thread.history_link import HistoryPlace, LostHistory, variables_for
+from linkcode_tui.model.thread.life import Life, Status
 from linkcode_tui.model.thread.pull_requests import PullRequest
+from linkcode_tui.model.thread.record import QueuedMessage, ThreadRecord, Unfinished, Usage
 from linkcode_tui.model.thread.selection import Selection
-
-Status = Literal["starting", "idle", "running", "awaiting_input", "stopped"]
-ProcessState = Literal["absent", "starting", "ready"]
 
 TITLE_LIMIT = 200
 MESSAGE_LIMIT = 4_000_000
 QUEUE_LIMIT = 100
+QUEUED_PREVIEW = 300
 
 
-class QueuedMessage(Value):
-    id: str
-    text: str
-    images: tuple[str, ...] = ()
-    """Names of uploads."""
+@dataclass(frozen=True)
+class Live:
+    """What is true of a thread only while this host runs. It is never stored."""
 
-
-class Usage(Value):
-    context_tokens: int | None = None
-    context_limit: int | None = None
-    cost_usd: float | None = None
-
-
-class LostHistory(Value):
-    """A history that the agent could not find, kept in case it turns up again."""
-
-    history_id: str | None
-    forked_from: str | None
-    forked_at: str | None
-    place: dict[str, str | None]
-    items: int
-    """How long the conversation was when it went on without it."""
+    life: Life = field(default_factory=Life)
+    requests: tuple[Request, ...] = ()
+    background_tasks: int = 0
+    is_titling: bool = False
+    is_checking: bool = False
+    git_status: GitStatus | None = None
 
     @property
-    def source(self) -> str:
-        return self.history_id or self.forked_from or ""
+    def status(self) -> Status:
+        return self.life.status(is_asking=bool(self.requests))
 
-
-class OwnTurns(Value):
-    """Where the thread's latest turns began. Its agent's own app may have written during them."""
-
-    history_id: str | None
-    started_at: float
-    first_item: int
+    def unfinished(self, record: ThreadRecord) -> Unfinished | None:
+        if self.life.in_turn:
+            return "turn"
+        if self.status == "starting" and record.queue.messages:
+            return "start"
+        return "background" if self.background_tasks else None
 
 
 class Thread(Value):
-    """One conversation with one agent in one working directory."""
+    """Only to be read. `ThreadRecord` and `Live` say what each field means."""
 
     id: str
     title: str = ""
@@ -66,75 +58,50 @@ class Thread(Value):
     branch: str | None = None
     worktree: Worktree | None = None
     wants_worktree: bool = False
-    """One is made before its first turn."""
     base_branch: str | None = None
     race_id: str | None = None
     check: Literal["running", "passed", "failed"] | None = None
-    """How the workspace's check command went since the last turn."""
     repository: str | None = None
-    """The git folder that its checkouts share, once it has a checkpoint there."""
     standing: GitStatus | None = None
     overlaps: tuple[Overlap, ...] = ()
     rewinds: tuple[Rewound, ...] = ()
-    """Those since the last message, which can be undone."""
     is_draft: bool = False
-    """Nothing was sent yet, so it is neither stored nor listed."""
     status: Status = "stopped"
     chosen: Selection = Selection()
     in_force: Selection = Selection()
-    """What the agent last reported, including whatever the user left to it."""
     account: str | None = None
-    """Who pays for its turns, as the agent last reported it."""
     history_id: str | None = None
-    history_place: dict[str, str | None] = {}
-    """The variables that tell the agent where that history is. None stands for an unset one."""
+    history_place: HistoryPlace = {}
     history_missing: bool = False
-    """The user was told that the agent lost this conversation, so the next start may be fresh."""
     lost_histories: tuple[LostHistory, ...] = ()
     forked_from: str | None = None
-    """The history that its next start copies, until the copy has an id of its own."""
     forked_at: str | None = None
-    """Where that copy ends, in the agent's own terms."""
     imported_from: str | None = None
     synced_at: float = 0
-    """The agent's own history holds nothing up to this time that the thread lacks."""
     synced_offset: int = 0
-    uncompared: OwnTurns | None = None
-    """The exception to that, until the next catch-up."""
     read_only: str | None = None
-    """Why it cannot go on."""
     requests: tuple[Request, ...] = ()
     queue: tuple[QueuedMessage, ...] = ()
+    """With only the start of each text."""
     accepted_ids: tuple[str, ...] = ()
-    """Recent message ids, so that a message repeated after a dropped link is sent once."""
     usage: Usage = Usage()
-    warned_until: dict[str, float] = {}
-    """When each usage limit that the user was warned of resets."""
     background_tasks: int = 0
     pin_rank: Fraction | None = None
-    """Its place among the pinned. There is always room between two fractions."""
     settled: bool = False
     kept_active: bool = False
-    """The user un-settled it, and nothing has happened since."""
     resumed_at: float = 0
-    """When the user last took the work up."""
     pull_request: PullRequest | None = None
     unlinked_url: str | None = None
-    """A pull request that the branch must not bring back."""
     title_is_provisional: bool = False
     is_titling: bool = False
     interrupted: bool = False
-    """The last turn was cut short by the user or by the host's end."""
     hit_limit: bool = False
-    """A usage limit ended the last turn."""
     error: str | None = None
-    """Why the last turn or process failed."""
     created_at: float
     active_at: float
     turn_started_at: float | None = None
     turn_first_item: int = 0
     running_seconds: float = 0
-    """In all, without the time that it awaited input."""
     read_items: int = 0
     unread: bool = False
 
@@ -164,11 +131,78 @@ class Thread(Value):
 
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """A client's environment, changed so that the agent finds this thread's history."""
-        merged = {**inherited, **self.history_place, "PWD": self.directory}
-        return {name: value for name, value in merged.items() if value is not None}
+        return variables_for(self.history_place, self.directory, inherited)
+
+
+def _start_of(message: QueuedMessage) -> QueuedMessage:
+    if len(message.text) <= QUEUED_PREVIEW:
+        return message
+    start = message.text[:QUEUED_PREVIEW]
+    return QueuedMessage(id=message.id, text=start, images=message.images, is_cut=True)
+
+
+def summary_of(record: ThreadRecord, live: Live) -> Thread:
+    agent, place, history = record.agent, record.place, record.history
+    turns, filing = record.turns, record.filing
+    return Thread(
+        id=record.id,
+        is_draft=record.is_draft,
+        status=live.status,
+        requests=live.requests,
+        background_tasks=live.background_tasks,
+        is_titling=live.is_titling,
+        standing=live.git_status,
+        check="running" if live.is_checking else turns.check,
+        agent=agent.name,
+        chosen=agent.chosen,
+        in_force=agent.in_force,
+        account=agent.account,
+        usage=agent.usage,
+        read_only=agent.unavailable,
+        directory=place.directory,
+        branch=place.branch,
+        worktree=place.worktree,
+        wants_worktree=place.wants_worktree,
+        base_branch=place.base_branch,
+        repository=place.repository,
+        race_id=place.race_id,
+        overlaps=place.overlaps,
+        history_id=history.id,
+        history_place=history.place,
+        history_missing=history.is_missing,
+        lost_histories=history.lost,
+        forked_from=history.forked_from,
+        forked_at=history.forked_at,
+        imported_from=history.imported_from,
+        synced_at=history.synced_at,
+        synced_offset=history.synced_offset,
+        queue=tuple(map(_start_of, record.queue.messages)),
+        accepted_ids=record.queue.accepted_ids,
+        turn_started_at=turns.started_at,
+        turn_first_item=turns.first_item,
+        interrupted=turns.interrupted,
+        hit_limit=turns.hit_limit,
+        error=turns.error,
+        rewinds=turns.rewinds,
+        running_seconds=turns.running_seconds,
+        read_items=turns.read_items,
+        unread=turns.unread,
+        created_at=filing.created_at,
+        active_at=filing.active_at,
+        resumed_at=filing.resumed_at,
+        title=filing.title,
+        title_is_provisional=filing.title_is_provisional,
+        pin_rank=filing.pin_rank,
+        settled=filing.settled,
+        kept_active=filing.kept_active,
+        pull_request=filing.pull_request,
+        unlinked_url=filing.unlinked_url,
+    )
 
 
 class Workspace(Value):
+    """A directory that threads are started in."""
+
     directory: str
     name: str
     used_at: float
@@ -182,13 +216,3 @@ def rank_between(above: Fraction | None, below: Fraction | None) -> Fraction:
     if above is None:
         return Fraction(0) if below is None else below - 1
     return above + 1 if below is None else (above + below) / 2
-
-
-def status_of(process: ProcessState, *, in_turn: bool, pending_requests: int) -> Status:
-    if process == "absent":
-        return "stopped"
-    if process == "starting":
-        return "starting"
-    if pending_requests:
-        return "awaiting_input"
-    return "running" if in_turn else "idle"

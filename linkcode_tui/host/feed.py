@@ -5,21 +5,26 @@ what changed pile up, so a slow client costs nothing, holds nobody up and misses
 """
 
 import asyncio
+from collections.abc import Callable
 
-from linkcode_tui.host.thread.store import Observer
-from linkcode_tui.host.threads import Manager
+from linkcode_tui.host.sessions import Sessions
+from linkcode_tui.host.thread.store import Observer, ThreadStore
 from linkcode_tui.model.conversation.tasks import conversation_id
-from linkcode_tui.model.feed import Appended, Changes, ConversationChanges
+from linkcode_tui.model.feed import Appended, Changes, ConversationChanges, Overview
 
 PAGE_SIZE = 60
 
 
 class Feed(Observer):
-    def __init__(self, manager: Manager) -> None:
-        self._manager = manager
+    def __init__(
+        self, store: ThreadStore, sessions: Sessions, overview_now: Callable[[], Overview]
+    ) -> None:
+        self._store = store
+        self._sessions = sessions
+        self._overview_now = overview_now
         self._sequence = 0
         self._pending = asyncio.Event()
-        self._threads = set(manager.records.threads)
+        self._threads = set(store.threads)
         self._overview = True
         self._drafts: dict[str, str] = {}
         self._watched: str | None = None
@@ -60,15 +65,17 @@ class Feed(Observer):
         self._drafts[key] = text
         self._pending.set()
 
-    async def next(self) -> Changes:
+    async def next(self, *, only_live: bool = False) -> Changes:
+        """`only_live` leaves out the stopped threads, for a command that has no use for them."""
         await self._pending.wait()
         self._pending.clear()
-        threads = self._manager.records.threads
+        threads = self._store.threads
+        known = (threads[changed] for changed in self._threads if changed in threads)
         changes = Changes(
             sequence=self._sequence,
-            threads=tuple(threads[changed] for changed in self._threads if changed in threads),
+            threads=tuple(it for it in known if not only_live or it.status != "stopped"),
             removed=tuple(changed for changed in self._threads if changed not in threads),
-            overview=self._manager.overview() if self._overview else None,
+            overview=self._overview_now() if self._overview else None,
             drafts=dict(self._drafts),
             conversation=self._conversation(),
         )
@@ -81,9 +88,9 @@ class Feed(Observer):
 
     def _conversation(self) -> ConversationChanges | None:
         thread_id = self._watched
-        if thread_id not in self._manager.records.threads or not (self._snapshot or self._items):
+        if thread_id not in self._store.threads or not (self._snapshot or self._items):
             return None
-        conversation = self._manager.session(thread_id).state.recorder.conversation(self._task)
+        conversation = self._sessions[thread_id].state.log.conversation(self._task)
         count, sent = conversation.count, self._last_sent
         snapshot = self._snapshot or len(self._items) > PAGE_SIZE
         items, appended = {}, None
