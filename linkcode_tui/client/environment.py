@@ -137,6 +137,11 @@ class Environment(Protocol):
 
     async def unsettle(self, thread_id: str) -> None: ...
 
+    async def snooze(self, thread_id: str, until: float) -> None:
+        """`until` is in seconds since the epoch."""
+
+    async def wake(self, thread_id: str) -> None: ...
+
     async def retitle(self, thread_id: str) -> None: ...
 
     async def link_pull_request(self, thread_id: str, url: str) -> str | None:

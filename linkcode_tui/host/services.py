@@ -33,6 +33,7 @@ from linkcode_tui.host.new_tasks import NewTasks
 from linkcode_tui.host.organise.pull_requests import PullRequests
 from linkcode_tui.host.organise.searching import Searching
 from linkcode_tui.host.organise.settling import Settling
+from linkcode_tui.host.organise.snoozing import Snoozing
 from linkcode_tui.host.overview import Announcements, overview_of
 from linkcode_tui.host.sessions import Sessions
 from linkcode_tui.host.thread.edits import Edits
@@ -70,6 +71,7 @@ class Services:
         self._statuses = GitStatuses(store, checkouts)
         self.viewing = Viewing(store, self._histories, self._statuses)
         self.settling = Settling(store, configuration)
+        self._snoozing = Snoozing(store)
         self.pull_requests = PullRequests(store, self.settling, self._announcements)
         self._searching = Searching(store)
         self._file_names = FileNames()
@@ -83,13 +85,14 @@ class Services:
         self.is_ending = False
         self._jobs = BackgroundJobs()
         store.observers |= {sessions, Overlaps(store), self._statuses, self._races}
-        store.observers |= {self.settling, self.pull_requests}
+        store.observers |= {self.settling, self._snoozing, self.pull_requests}
 
     def take_over(self) -> None:
         """Finish what the last host left, and catch up on the time since."""
         self.sessions.recover()
         queued = (it for record in self.store.records.values() for it in record.queue.messages)
         self._uploads.keep_only({name for message in queued for name in message.images})
+        self._snoozing.wake_those_due()
         self.settling.sweep()
         self._jobs.start(self.store.purge(with_unfinished_forks=True))
         self._jobs.start(self._old_checkpoints.move_all())
@@ -115,6 +118,7 @@ class Services:
                 store,
                 sessions,
                 self.settling,
+                self._snoozing,
                 self.pull_requests,
                 self._searching,
                 self._file_names,

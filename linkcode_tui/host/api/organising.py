@@ -1,4 +1,4 @@
-"""Pins, settling, titles, pull requests and search."""
+"""Pins, settling, snoozing, titles, pull requests and search."""
 
 import asyncio
 from fractions import Fraction
@@ -8,6 +8,7 @@ from linkcode_tui.host.file_names import FileNames
 from linkcode_tui.host.organise.pull_requests import PullRequests
 from linkcode_tui.host.organise.searching import Searching
 from linkcode_tui.host.organise.settling import Settling
+from linkcode_tui.host.organise.snoozing import Snoozing
 from linkcode_tui.host.sessions import Sessions
 from linkcode_tui.host.thread.store import ThreadStore
 from linkcode_tui.model.conversation.search import Hit
@@ -20,6 +21,7 @@ class Organising:
         store: ThreadStore,
         sessions: Sessions,
         settling: Settling,
+        snoozing: Snoozing,
         pull_requests: PullRequests,
         searching: Searching,
         file_names: FileNames,
@@ -28,6 +30,7 @@ class Organising:
         self._store = store
         self._sessions = sessions
         self._settling = settling
+        self._snoozing = snoozing
         self._pull_requests = pull_requests
         self._searching = searching
         self._file_names = file_names
@@ -47,6 +50,14 @@ class Organising:
     @open_to_agents
     async def unsettle(self, thread_id: str) -> None:
         self._settling.unsettle(thread_id)
+
+    @open_to_agents
+    async def snooze(self, thread_id: str, until: float) -> None:
+        self._snoozing.snooze(thread_id, until)
+
+    @open_to_agents
+    async def wake(self, thread_id: str) -> None:
+        self._snoozing.wake(thread_id)
 
     @open_to_agents
     async def retitle(self, thread_id: str) -> None:

@@ -8,7 +8,7 @@ Alert = Literal["awaiting_input", "finished", "failed"]
 
 
 def alert_for(before: Thread | None, after: Thread) -> Alert | None:
-    if before is None or after.is_draft:
+    if before is None or after.is_draft or after.snoozed_until:
         return None
     if after.requests and not before.requests:
         return "awaiting_input"

@@ -21,6 +21,7 @@ class Listed(NamedTuple):
 
 def listed(thread: Thread) -> Listed:
     notes = ", pinned" * (thread.pin_rank is not None) + ", settled" * thread.settled
+    notes += ", snoozed" if thread.snoozed_until else ""
     notes += f", {thread.worktree.branch}" if thread.worktree else ""
     if pull := thread.pull_request:
         notes += f", #{pull.number} {pull.state or ''}".rstrip()
@@ -33,7 +34,11 @@ def listed(thread: Thread) -> Listed:
 
 def in_list_order(threads: Iterable[Thread], *, with_settled: bool) -> list[Thread]:
     """Pinned ones, then the newest first."""
-    shown = (t for t in threads if not t.is_draft and (with_settled or not t.settled))
+    shown = (
+        t
+        for t in threads
+        if not t.is_draft and (with_settled or not (t.settled or t.snoozed_until))
+    )
     return sorted(
         shown, key=lambda t: (t.settled, t.pin_rank is None, t.pin_rank or 0, -t.created_at)
     )

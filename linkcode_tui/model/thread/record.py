@@ -192,7 +192,7 @@ class Filing:
     created_at: float
     active_at: float
     resumed_at: float = 0
-    """When the user last took the work up."""
+    """When the user last took the work up, or it woke."""
     title: str = ""
     title_is_provisional: bool = False
     pin_rank: Fraction | None = None
@@ -200,6 +200,7 @@ class Filing:
     settled: bool = False
     kept_active: bool = False
     """The user un-settled it, and nothing has happened since."""
+    snoozed_until: float | None = None
     pull_request: PullRequest | None = None
     unlinked_url: str | None = None
     """A pull request that the branch must not bring back."""
@@ -211,10 +212,16 @@ class Filing:
         return replace(self, pin_rank=rank)
 
     def put_away(self) -> Self:
-        return replace(self, settled=True, pin_rank=None, kept_active=False)
+        return replace(self, settled=True, pin_rank=None, kept_active=False, snoozed_until=None)
 
     def brought_back(self, now: float) -> Self:
         return replace(self, settled=False, kept_active=True, resumed_at=now)
+
+    def snoozed(self, until: float) -> Self:
+        return replace(self, snoozed_until=until, settled=False)
+
+    def woken(self, now: float) -> Self:
+        return replace(self, snoozed_until=None, resumed_at=now)
 
     def asking(self) -> Self:
         """A settled thread must not ask unseen."""

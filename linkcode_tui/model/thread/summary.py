@@ -89,6 +89,7 @@ class Thread(Value):
     pin_rank: Fraction | None = None
     settled: bool = False
     kept_active: bool = False
+    snoozed_until: float | None = None
     resumed_at: float = 0
     pull_request: PullRequest | None = None
     unlinked_url: str | None = None
@@ -195,6 +196,7 @@ def summary_of(record: ThreadRecord, live: Live) -> Thread:
         pin_rank=filing.pin_rank,
         settled=filing.settled,
         kept_active=filing.kept_active,
+        snoozed_until=filing.snoozed_until,
         pull_request=filing.pull_request,
         unlinked_url=filing.unlinked_url,
     )
