@@ -6,7 +6,7 @@ from linkcode_tui.model.text import plural
 from linkcode_tui.ui.commands.clipboard import copy
 from linkcode_tui.ui.commands.context import Context
 from linkcode_tui.ui.commands.registry import command
-from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.dialogs.picker import Entry, pick_unless_alone
 from linkcode_tui.ui.widgets.transcript.split import code_blocks
 
 
@@ -99,11 +99,7 @@ async def copy_code(context: Context) -> None:
         context.feedback.say("This message has no code block.")
         return
     entries = [Entry(code, code, note=plural(code.count("\n") + 1, "line")) for code in blocks]
-    if (
-        code := await Picker(context.dialogs, "Copy which?", entries).show()
-        if blocks[1:]
-        else blocks[0]
-    ):
+    if code := await pick_unless_alone(context.dialogs, "Copy which?", entries):
         await copy(context, code)
 
 

@@ -10,7 +10,7 @@ from linkcode_tui.ui.commands.menus import menu
 from linkcode_tui.ui.commands.registry import command
 from linkcode_tui.ui.dialogs.choices import confirm
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
-from linkcode_tui.ui.dialogs.picker import Entry, Picker, TextPrompt
+from linkcode_tui.ui.dialogs.picker import Entry, TextPrompt, pick_unless_alone
 from linkcode_tui.ui.widgets.transcript.blocks import Plain
 
 _FIELDS = {
@@ -40,11 +40,7 @@ async def _authenticate(context: Context, mirror: Mirror) -> None:
 async def connect(context: Context) -> None:
     offline = _offline(context)
     entries = [Entry(mirror, mirror.name, str(mirror.problem or "")) for mirror in offline]
-    if (
-        mirror := await Picker(context.dialogs, "Connect", entries).show()
-        if offline[1:]
-        else offline[0]
-    ):
+    if mirror := await pick_unless_alone(context.dialogs, "Connect", entries):
         await _authenticate(context, mirror)
 
 
@@ -55,9 +51,8 @@ async def _ask(context: Context, field: str, present: str = "") -> str | None:
 
 
 async def _edit(context: Context, name: str, field: str) -> None:
-    if value := await _ask(
-        context, field, getattr(context.mirrors.settings.environments[name], field)
-    ):
+    present = getattr(context.mirrors.settings.environments[name], field)
+    if value := await _ask(context, field, present):
         await context.mirrors.local.environment.change_setting(["environments", name, field], value)
 
 

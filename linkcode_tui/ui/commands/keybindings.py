@@ -50,9 +50,8 @@ async def _bind(context: Context, bound: Binding, kept: tuple[str, ...]) -> None
         raise LinkCodeError(f"{key_label(key)} types text.", "Use a Ctrl or function key.")
     if rivals := context.keymap.rivals(bound, key):
         blocks = [Plain(rival.title, "strong") for rival in rivals]
-        if not await confirm(
-            context.dialogs, f"{key_label(key)} is in use", blocks, "Take it from them"
-        ):
+        title = f"{key_label(key)} is in use"
+        if not await confirm(context.dialogs, title, blocks, "Take it from them"):
             return
     for rival in rivals:
         await _store(context, rival, (it for it in context.keymap.keys[rival.id] if it != key))
@@ -70,9 +69,8 @@ async def _change(context: Context, bound: Binding) -> None:
 
 
 async def _reset_all(context: Context) -> None:
-    if await confirm(
-        context.dialogs, "Reset every key?", [Plain("Your own keys are removed.")], "Reset"
-    ):
+    blocks = [Plain("Your own keys are removed.")]
+    if await confirm(context.dialogs, "Reset every key?", blocks, "Reset"):
         await context.mirrors.local.environment.change_setting(["keys"], None)
 
 

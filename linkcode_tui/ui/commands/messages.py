@@ -15,7 +15,7 @@ from linkcode_tui.ui.commands.registry import command, thread_command
 from linkcode_tui.ui.commands.starting import with_recovery
 from linkcode_tui.ui.commands.threads import has_begun, has_only_subtasks
 from linkcode_tui.ui.dialogs.menu import Action, choose_action
-from linkcode_tui.ui.dialogs.picker import Entry, Picker
+from linkcode_tui.ui.dialogs.picker import Entry, pick_unless_alone
 
 DOUBLE_PRESS_SECONDS = 1.5
 
@@ -178,11 +178,8 @@ async def _take_back(context: Context, ref: ThreadRef, message: QueuedMessage) -
     unavailable=_nothing_queued,
 )
 async def edit_queue(context: Context, ref: ThreadRef) -> None:
-    queue = ref.thread.queue
-    entries = [Entry(queued, queued.text) for queued in queue]
-    message = (
-        await Picker(context.dialogs, "Queued messages", entries).show() if queue[1:] else queue[0]
-    )
+    entries = [Entry(queued, queued.text) for queued in ref.thread.queue]
+    message = await pick_unless_alone(context.dialogs, "Queued messages", entries)
     if message is None:
         return
     actions: list[Action] = [

@@ -203,7 +203,6 @@ async def export(context: Context, ref: ThreadRef) -> None:
     name = "-".join(re.findall(r"\w+", ref.thread.title.lower()))[:60] or "thread"
     local = context.mirrors.local
     note = f"A new file on {local.label}, from {local.short(directory)}."
-    if typed := await TextPrompt(
-        context.dialogs, "Export as Markdown", f"{name}.md", note=note
-    ).show():
+    dialog = TextPrompt(context.dialogs, "Export as Markdown", f"{name}.md", note=note)
+    if typed := await dialog.show():
         context.feedback.start(write(Path(directory, os.path.expanduser(typed.strip()))))

@@ -41,9 +41,8 @@ async def choose(context: Context, ref: ThreadRef) -> None:
     entries = [_entry(ref, name, offer) for name in _SETTINGS for offer in catalog.offers(name)]
     start = next((entry.value for entry in entries if entry.note), None)
     payer = f" · paid by {ref.thread.account}" if ref.thread.account else ""
-    if chosen := await Picker(
-        context.dialogs, f"Model, effort and policy{payer}", entries, start
-    ).show():
+    dialog = Picker(context.dialogs, f"Model, effort and policy{payer}", entries, start)
+    if chosen := await dialog.show():
         await with_recovery(context, ref, lambda: _select(context, ref, *chosen))
 
 

@@ -78,9 +78,8 @@ async def commit_files(context: Context, ref: ThreadRef, everything: bool) -> No
         lines = [f"{file.letter} {exact_path(file.label)}" for file in plan.files[:MOST_LISTED]]
         note = joined_lines(*lines, committing.told_left_behind(plan))
         title = f"Commit {summary_of(plan.files)}, with this message"
-        message = await TextPrompt(
-            context.dialogs, title, message or plan.message, note=note
-        ).show()
+        dialog = TextPrompt(context.dialogs, title, message or plan.message, note=note)
+        message = await dialog.show()
         if not message:
             return
         has_failed = False

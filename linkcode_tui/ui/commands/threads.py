@@ -208,9 +208,8 @@ async def close(context: Context, ref: ThreadRef) -> None:
         labels = [removing] if leftover.is_spare else ["Close it, and keep the worktree"]
         if closing.may_be_lost(leftover):
             labels.append(removing)
-    chosen = await ChoiceDialog(
-        context.dialogs, "Close this thread?", blocks, [*labels, "Cancel"]
-    ).show()
+    dialog = ChoiceDialog(context.dialogs, "Close this thread?", blocks, [*labels, "Cancel"])
+    chosen = await dialog.show()
     if chosen is None or chosen == [len(labels)]:
         return
     losing = leftover if chosen == [1] else None

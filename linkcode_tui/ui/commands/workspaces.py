@@ -59,11 +59,8 @@ def _add_label(context: Context, mirror: Mirror) -> str:
 
 async def _add(context: Context, mirror: Mirror, start: str = "") -> Place | None:
     complete = mirror.environment.complete_directory
-    if (
-        typed := await PathPrompt(
-            context.dialogs, "Add a directory", start or "~/", complete
-        ).show()
-    ) is None:
+    prompt = PathPrompt(context.dialogs, "Add a directory", start or "~/", complete)
+    if (typed := await prompt.show()) is None:
         return None
     return Place(mirror, (await mirror.environment.add_workspace(typed)).directory)
 

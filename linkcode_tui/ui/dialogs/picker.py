@@ -223,3 +223,12 @@ class Picker(LineDialog[T], ClickJudge):
             await self.edit(event)
             if self.field.value != before:
                 self.query_changed(self.field.value)
+
+
+async def pick_unless_alone(
+    stack: DialogStack, title: str, entries: Sequence[Entry[T]]
+) -> T | None:
+    """The only entry is taken without asking."""
+    if len(entries) == 1:
+        return entries[0].value
+    return await Picker(stack, title, entries).show()

@@ -78,7 +78,8 @@ class Listing:
             if thread is None or thread.is_draft:
                 return None
             searched = self.filter and (thread.title, thread.branch, thread.pull_request)
-            return thread.pin_rank, shelf_of(thread), thread.workspace, searched
+            shelved = (shelf.id, shelf.order(thread)) if (shelf := shelf_of(thread)) else None
+            return thread.pin_rank, shelved, thread.workspace, searched
 
         if changes.sequence == 0 or changes.removed or changes.overview:
             return True
