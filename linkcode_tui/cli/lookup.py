@@ -68,6 +68,8 @@ def thread_json(thread: Thread) -> Json:
             "summary": request.summary,
             "kind": request.kind,
             "asker": request.asker or None,
+            "reason": request.reason or None,
+            "directory": request.directory or None,
             "choices": list(dict.fromkeys(choice.decision for choice in request.choices)),
             "questions": [question.model_dump() for question in request.questions],
         }

@@ -72,6 +72,8 @@ def turn(prompt):
             say(f"{state['mode']} {state['model']} key={os.environ.get('ANTHROPIC_API_KEY')}")
         case "ask":
             ask(json.loads(rest))
+        case "long":
+            say("word " * int(rest) + "finale")
         case "many":
             for number in range(int(rest)):
                 content = {"type": "text", "text": f"message {number} " + "filler " * 20}
@@ -162,6 +164,11 @@ for line in iter(sys.stdin.readline, ""):
         case "session/load":
             say("a replay of what is already stored")
             result = session()
+        case "session/set_mode" if os.path.exists("set-mode-hangs"):
+            continue
+        case "session/set_mode" if os.path.exists("set-mode-is-nonsense"):
+            send(id=message["id"], error="nonsense")
+            continue
         case "session/set_mode":
             state["mode"] = params["modeId"]
         case "session/set_model":

@@ -85,7 +85,6 @@ class ClaudeConnection:
         self._is_key_withheld = False
         self._retry_runs = 0
         self._prompts_in_turn = 0
-        self._is_interrupting = False
         self._activity: Literal["idle", "unknown", "blocked", "turn"] = "idle"
         """Whether it runs for a turn, or only for a scheduled prompt that is blocked."""
         self._sent_command = False
@@ -133,7 +132,6 @@ class ClaudeConnection:
 
         self._prompts_in_turn += 1
         self._sent_command |= prompt.text.lstrip().startswith("/")
-        self._is_interrupting = False
         await self._client.query(with_images() if prompt.images else prompt.text)
 
     async def title_for(self, conversation: str) -> str:
@@ -149,7 +147,6 @@ class ClaudeConnection:
                 await self._client.stop_task(own_id)
 
     async def interrupt(self) -> None:
-        self._is_interrupting = True
         # A steering message is already in the conversation, so it must still reach the model.
         await self._client.control("interrupt", cancel_queued=self._prompts_in_turn < 2)
 
@@ -215,8 +212,6 @@ class ClaudeConnection:
                 self._report(events.HistoryNamed(history_id))
                 if notice := guards.out_of_sight(data.get("cwd", ""), self._launch.directory):
                     self._report(events.ItemReported(notice, key="out-of-sight"))
-                if self._is_interrupting:  # one that comes while it prepares the turn can be lost
-                    self._tasks.start(self._interrupt_again())
             case {"subtype": "session_state_changed", "state": "running"}:
                 if self._activity == "idle":
                     self._activity = "unknown"
@@ -226,7 +221,7 @@ class ClaudeConnection:
                 self._activity = "idle"  # A prompt sent meanwhile has its turn still to come.
             case {"subtype": "session_state_changed", "state": "idle"}:
                 ending, self._ending = self._ending, _COMPLETED
-                self._prompts_in_turn, self._is_interrupting = 0, False
+                self._prompts_in_turn = 0
                 self._activity = "idle"
                 self._report(ending)
             case {"subtype": "status", "permissionMode": str(mode)}:
@@ -254,8 +249,10 @@ class ClaudeConnection:
                 )
 
     def _begin_turn(self) -> None:
-        self._activity = "turn"
-        self._report(events.TurnStarted())
+        """A steering message that follows an interrupt is part of the same turn."""
+        if self._activity != "turn":
+            self._activity = "turn"
+            self._report(events.TurnStarted())
 
     def _retrying(self, data: Json) -> None:
         attempt, status = data["attempt"], data.get("error_status")
@@ -279,7 +276,6 @@ class ClaudeConnection:
         self._ending = events.failure("Claude Code", text, _ERROR_STATUSES.get(error))
 
     def _result(self, result: ResultMessage) -> None:
-        self._is_interrupting = False
         self._report(events.HistoryNamed(result.session_id))
         self._report(events.UsageReported(Usage(cost_usd=result.total_cost_usd)))
         self._tasks.start(self._read_back())
@@ -290,11 +286,6 @@ class ClaudeConnection:
                 self._ending = events.TurnEnded("interrupted")
             else:
                 self._failed("", " ".join(result.errors or [result.result or result.subtype]))
-
-    async def _interrupt_again(self) -> None:
-        with contextlib.suppress(Exception):  # the process may end first
-            if self._is_interrupting:
-                await self.interrupt()
 
     async def _measure_context(self) -> None:
         with contextlib.suppress(Exception):  # the process may end first

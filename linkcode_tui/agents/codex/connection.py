@@ -242,7 +242,7 @@ class CodexConnection:
                     self._subagents.add(task_id)
                 running = events.TaskChanged(task_id or "", "running", in_background=True)
                 self._report(running if task_id else events.TurnStarted())
-                if self._is_interrupting:  # which Codex refuses until the turn has started
+                if task_id and self._is_interrupting:  # Codex refused it until now.
                     self._tasks.start(self._stop_turn(data["threadId"]))
             case "turn/completed":
                 self._turns.pop(data["threadId"], None)

@@ -297,11 +297,9 @@ class OpenCodeConnection:
             text = f"{status['message'].rstrip('.')}. Retry {status['attempt']}."
             self._report(events.ItemReported(Notice(text=text), "retry"))
         elif status["type"] == "busy":
-            if self._ending.outcome == "interrupted" and not self._is_busy:
-                self._tasks.start(self._interrupt_now())
-            self._busy_since = self._busy_since if self._is_busy else time.time()
-            self._is_busy = True
-            self._report(events.TurnStarted())
+            if not self._is_busy:
+                self._busy_since, self._is_busy = time.time(), True
+                self._report(events.TurnStarted())
         elif self._is_busy:  # an abort or a failure is followed by two idles
             ending, self._ending, self._is_busy = self._ending, _COMPLETED, False
             self._cut_short = set(self._roles) if ending.outcome == "interrupted" else set()
@@ -310,10 +308,6 @@ class OpenCodeConnection:
                 kept.clear()
             self._report(ending)
             self._tasks.start(self._read_cost())
-
-    async def _interrupt_now(self) -> None:
-        with contextlib.suppress(LinkCodeError):
-            await self.interrupt()
 
     async def _look_for_other_writers(self, since: float) -> None:
         """Only this server's own prompts reach its events, but all of them reach the database."""

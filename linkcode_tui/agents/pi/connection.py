@@ -230,9 +230,6 @@ class PiConnection:
             case {"type": "tool_execution_update", "toolCallId": call_id}:
                 self._transcript.progressed(call_id, event["partialResult"])
             case {"type": "agent_start"}:
-                # An abort that came before this did nothing.
-                if self._ending.outcome == "interrupted" and not self._is_running:
-                    self._tasks.start(self._abort_again())
                 self._is_running = True
                 self._report(events.TurnStarted())
             case {"type": "agent_settled"}:  # `agent_end` may precede a retry
@@ -305,10 +302,6 @@ class PiConnection:
         if not (replies := (await self._gate.ask(question_request([question]), "other")).replies):
             return {"cancelled": True}
         return {"confirmed": replies[0] == "Yes"} if is_confirm else {"value": replies[0]}
-
-    async def _abort_again(self) -> None:
-        with contextlib.suppress(RpcError, LinkCodeError):
-            await self.interrupt()
 
     def _size_of_history(self) -> int:
         return os.path.getsize(self._file) if self._file and self._file.exists() else 0
