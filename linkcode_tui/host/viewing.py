@@ -41,7 +41,8 @@ class Viewing:
             return viewed
         if database.note("draft", directory):
             return None
-        if not nearby and Path(directory) == Path.home().resolve():  # where SSH logins land
+        # An SSH login starts in the home folder, whatever its user was working on.
+        if not nearby and Path(directory) == Path.home().resolve():
             nearby = listed
         latest = max(nearby, key=lambda thread: (thread.at_work, thread.active_at), default=None)
         return latest.id if latest else None

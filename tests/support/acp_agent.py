@@ -167,8 +167,7 @@ for line in iter(sys.stdin.readline, ""):
         case "session/set_mode" if os.path.exists("set-mode-hangs"):
             continue
         case "session/set_mode" if os.path.exists("set-mode-is-nonsense"):
-            send(id=message["id"], error="nonsense")
-            continue
+            result = ["nonsense"]
         case "session/set_mode":
             state["mode"] = params["modeId"]
         case "session/set_model":

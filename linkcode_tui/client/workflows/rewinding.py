@@ -83,7 +83,7 @@ async def undo_rewind(
     """Return the files that had to stay as they are, and why."""
     rewinds = thread.rewinds
     kept = await environment.undo_rewind(thread.id)
-    if rewinds and rewinds[-1].fields:  # only a rewind of the conversation has these
+    if rewinds and rewinds[-1].cut_conversation:
         start = rewinds[-1].start
         if message := (await environment.items(thread.id, start, start + 1)).get(start):
             prompt = message.text

@@ -25,7 +25,8 @@ class Checkouts:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.slow_statuses = Counter[str]()
         """How many in a row took too long, in each directory."""
-        if not self.archive.has_baselines:  # a turn that was cut off needs what it had read
+        # A turn that was cut off still needs the files that it had read.
+        if not self.archive.has_baselines:
             self.clear_scratch()
 
     def clear_scratch(self) -> None:

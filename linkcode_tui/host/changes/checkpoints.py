@@ -118,7 +118,7 @@ class Checkpoints:
             except (LinkCodeError, OSError):
                 if self._baseline is baseline:
                     raise
-            if self._baseline is not baseline:  # the turn ended meanwhile
+            if self._baseline is not baseline:  # The turn has ended meanwhile.
                 return await self.steps_so_far(top)
             steps[-1] = steps[-1].but(files=tuple(changes))
         return steps
@@ -178,7 +178,8 @@ class Checkpoints:
 
     async def _begin(self, position: int) -> None:
         directory = self._state.thread.directory
-        if self._checkouts.slow_statuses[directory] > 1:  # the turn need not wait in vain
+        # git has been too slow here twice, so the turn does not wait for it.
+        if self._checkouts.slow_statuses[directory] > 1:
             self._jobs.start(self._checkouts.time_again(directory))
             raise GitTooSlow(f"git status is too slow in {directory}.")
         files = await self._checkouts.files_in(directory)

@@ -45,5 +45,5 @@ class GitJobs:
     def _forget(self, job: asyncio.Task[Any]) -> None:
         del self._running[job]
         if not job.cancelled():
-            job.exception()  # its caller may be gone
+            job.exception()  # Its caller may be gone, and asyncio logs an error that nobody reads.
         self._finished()

@@ -37,7 +37,7 @@ class GitStatuses(Observer):
             self._follow_those_in_view()
 
     def files_changed(self, thread_id: str) -> None:
-        if thread_id in self._viewed.values():  # perhaps in a folder that is not watched
+        if thread_id in self._viewed.values():  # The change may be in a folder that is not watched.
             self._jobs.start(self.refresh(thread_id))
 
     async def refresh(self, thread_id: str, checkout: Checkout | None = None) -> None:
@@ -85,7 +85,7 @@ class GitStatuses(Observer):
                     if any(how.name == "added" and os.path.isdir(path) for how, path in changes):
                         break
                     await self.refresh(thread_id, checkout)
-            except ExceptionGroup:  # as when a name is not UTF-8, after which a new watch works
+            except ExceptionGroup:  # A name that is not UTF-8 ends the watch, and a new one works.
                 await asyncio.sleep(1)
             except (OSError, RuntimeError) as error:
                 log.warning("Cannot watch %s: %s", directory, error)

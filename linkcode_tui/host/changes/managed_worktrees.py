@@ -60,7 +60,8 @@ class ManagedWorktrees:
     async def prepare(self, state: ThreadState, shells: Shells, variables: Variables) -> None:
         """All that has to be done before the thread's first turn."""
         try:
-            if state.thread.wants_worktree:  # a stop must not leave half of one
+            # This is shielded, since a stop must not leave half a worktree.
+            if state.thread.wants_worktree:
                 if (making := self._making.get(thread_id := state.thread.id)) is None:
                     making = asyncio.create_task(self._make(state, variables))
                     self._making[thread_id] = making
@@ -179,7 +180,8 @@ class ManagedWorktrees:
                 self._configuration.settings.branch_prefix,
                 thread.base_branch,
             )
-            self._register(worktree)  # first, so that a crash cannot leave one that nobody knows
+            # It is registered first, so that a crash cannot leave an unknown worktree.
+            self._register(worktree)
             try:
                 await as_user(variables, partial(worktrees.add, worktree))
             except LinkCodeError:
@@ -207,7 +209,7 @@ class ManagedWorktrees:
             pass
         except LinkCodeError as error:
             state.add_notice("The worktree was made, but a git hook failed.", error.message)
-        if Cancellation().is_set():  # the thread was stopped
+        if Cancellation().is_set():  # The thread was stopped meanwhile.
             raise asyncio.CancelledError
         setup = await self._launcher.trust.setup_of(thread.workspace)
         patterns = setup.copy_files or ()

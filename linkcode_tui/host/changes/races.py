@@ -66,7 +66,8 @@ class Races(Observer):
     async def _check(self, session: Session, variables: Variables) -> None:
         state, status = session.state, None
         try:
-            await session.checkpoints.taken()  # what the check writes is not the turn's work
+            # What the check writes must not count as the turn's work.
+            await session.checkpoints.taken()
             command = (await self._trust.setup_of(state.thread.workspace)).check
             if command and session.lifecycle.agent and not session.lifecycle.in_turn:
                 run = self._worktrees.run
@@ -87,5 +88,5 @@ class Races(Observer):
                 return result
             review = await self._reviews.of(thread.id)
             return result.but(files=(await review.changeset("thread")).files)
-        except LinkCodeError:  # its worktree is gone
+        except LinkCodeError:  # Its worktree has been removed.
             return result

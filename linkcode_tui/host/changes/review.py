@@ -81,7 +81,7 @@ class Review:
     async def diffs(self, files: list[ChangedFile]) -> list[FileDiff | None]:
         try:
             return await self.holding(lambda: diff_files(self.objects, files))
-        except GitFailed:  # the copies that were listed may have been let go since
+        except GitFailed:  # The stored copies may have been deleted since they were listed.
             await self.changeset("uncommitted")
             await self.changeset("thread")
             return await self.holding(lambda: diff_files(self.objects, files))

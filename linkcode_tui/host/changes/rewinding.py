@@ -32,6 +32,8 @@ from linkcode_tui.wire.jobs import past_cancelling
 
 
 class _Restoration(NamedTuple):
+    """The files that a rewind would put back."""
+
     review: Review
     plan: restoring.Plan
     changes: list[FileChange]

@@ -114,7 +114,8 @@ class Histories:
             filing=Filing(entry.updated_at or now, now, resumed_at=now, title=entry.title),
             history=HistoryLink(history_id, place, imported_from=history_id),
         )
-        session = self._sessions.add(record.listed(False))  # until it is whole
+        # It is not listed until the import is whole.
+        session = self._sessions.add(record.listed(False))
         state = session.state
         try:
             await self._replay(session, entry, variables)
@@ -166,12 +167,14 @@ class Histories:
             return
         session = self._sessions[thread_id]
         await asyncio.shield(self._catch_up_if_open(thread_id, variables))
-        while (thread := session.thread).history_id is None:  # a draft, or in its first turn
+        # A thread has no history until some way into its first turn.
+        while (thread := session.thread).history_id is None:
             await session.listener.history_named.wait()
             session.listener.history_named.clear()
         with contextlib.suppress(LinkCodeError, OSError):
             history = self._launcher.history_of(thread, variables)
-            for _ in range(FILE_TRIES):  # an agent names its history a moment before writing it
+            # An agent names its history a moment before it writes the file.
+            for _ in range(FILE_TRIES):
                 if file := await asyncio.to_thread(history.file, thread.history_id):
                     break
                 await asyncio.sleep(0.5)

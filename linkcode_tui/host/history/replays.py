@@ -89,7 +89,8 @@ class IntoThread:
 
     def _begin_turn(self) -> None:
         conversation = self._log.conversation()
-        conversation.save_and_forget(keep_open_calls=True)  # a prompt may also steer a turn
+        # Calls stay open, since a prompt may also come in the middle of a turn.
+        conversation.save_and_forget(keep_open_calls=True)
         self.turn_first_item = conversation.count
 
 
@@ -125,6 +126,8 @@ def _not_among(shown: list[Item], replayed: list[events.Event]) -> list[events.E
 
 
 class IntoPreview:
+    """Keeps the first items of a replay, and says when it has enough."""
+
     def __init__(self) -> None:
         self.items: dict[object, Item] = {}
         self.is_full = asyncio.Event()

@@ -59,7 +59,7 @@ class Settling(Observer):
         asyncio.get_running_loop().call_soon(self._reconsider, thread_id)
 
     def overview_changed(self) -> None:
-        asyncio.get_running_loop().call_soon(self.sweep)  # the rules may have changed
+        asyncio.get_running_loop().call_soon(self.sweep)  # The rules for settling may have changed.
 
     def _filing(self, thread_id: str) -> Filing:
         return self._store.record(thread_id).filing

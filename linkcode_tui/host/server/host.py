@@ -64,7 +64,7 @@ class Host(Observer):
         """Let it end once it has no client and no work. Returns whether it still has either."""
 
         async def release() -> bool:
-            for client in self._own_clients:  # a crashed window did not say goodbye
+            for client in self._own_clients:  # A window that crashed has not closed its client.
                 await self._clients.dismiss(client)
             self._released = True
             self._changed.set()
@@ -74,7 +74,7 @@ class Host(Observer):
             return False
         try:
             return asyncio.run_coroutine_threadsafe(release(), self._loop).result()
-        except (RuntimeError, concurrent.futures.CancelledError):  # it was terminated meanwhile
+        except (RuntimeError, concurrent.futures.CancelledError):  # The host has ended meanwhile.
             return False
 
     def terminate(self) -> None:
@@ -147,6 +147,7 @@ class Host(Observer):
         server.close()
         address.unlink(missing_ok=True)
         await services.shut_down()
-        tools_server.close()  # last, or an agent that is still connecting would report a failure
+        # This goes last, or an agent that is still connecting would report a failure.
+        tools_server.close()
         self._lock.release()
         await notifier.running.wait()

@@ -110,7 +110,8 @@ class LocalMachine:
                 return streams
         except OSError:
             if record and record.machine != socket.gethostname():
-                await asyncio.sleep(OTHER_MACHINE_SECONDS)  # a new host may be replacing it
+                # A new host may be replacing that record.
+                await asyncio.sleep(OTHER_MACHINE_SECONDS)
                 if record == HostRecord.read(self.paths):
                     raise LinkCodeError(
                         f"{self.paths.data} is in use by LinkCode on {record.machine}.",

@@ -33,7 +33,8 @@ class Edits:
     async def risk_of(self, paths: Sequence[str]) -> str | None:
         try:
             risks = [await self._risk_of(path) for path in paths]
-        except (LinkCodeError, OSError, ValueError, RuntimeError) as error:  # such as a link loop
+        except (LinkCodeError, OSError, ValueError, RuntimeError) as error:
+            # A loop of symbolic links raises RuntimeError.
             return f"LinkCode cannot tell whether rewind could undo it: {error}"
         return next(filter(None, risks), None)
 

@@ -305,7 +305,7 @@ class Lifecycle:
     async def _send_interrupt(self, agent: RunningAgent) -> None:
         if self._is_interrupting:
             self._expect_word(INTERRUPT_SECONDS, "an interrupt")
-            with contextlib.suppress(Disconnected):  # which ends the turn too
+            with contextlib.suppress(Disconnected):  # Losing the agent ends the turn too.
                 await self.call(agent, agent.connection.interrupt)
 
     def _expect_word(self, seconds: float, about: str) -> asyncio.TimerHandle:

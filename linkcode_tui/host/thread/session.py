@@ -58,7 +58,13 @@ class Session:
         set_up = partial(worktrees.prepare, state, self.shells)
         starter = ThreadStarter(state, launcher, lambda: self.listener, set_up)
         self.turns = TurnKeeper(
-            *(state, starter, self.requests, checkpoints, self.titles, configuration, store),
+            state,
+            starter,
+            self.requests,
+            checkpoints,
+            self.titles,
+            configuration,
+            store,
             begins_anew=lambda: self.listener.reset_limits(),
         )
         self.lifecycle = self.turns.lifecycle

@@ -72,7 +72,8 @@ class Shells:
         reading, exited = asyncio.create_task(read()), asyncio.create_task(process.exited.wait())
         while not (await asyncio.wait([exited], timeout=SHOW_EVERY_SECONDS))[0]:
             show("running")
-        await asyncio.wait([reading], timeout=SHOW_EVERY_SECONDS)  # a child may hold the pipe
+        # The wait is short, since a child process may keep the pipe open.
+        await asyncio.wait([reading], timeout=SHOW_EVERY_SECONDS)
         await process.end()
         reading.cancel()
         # A shell whose child was signalled first exits by itself, as if it had failed.

@@ -16,6 +16,8 @@ FIRST_ITEMS = 5
 
 
 class ThreadStarter:
+    """The `Starter` of a thread's lifecycle."""
+
     def __init__(
         self,
         state: ThreadState,
@@ -46,7 +48,7 @@ class ThreadStarter:
         chosen = self._state.thread.chosen
         try:
             return await start(chosen)
-        except Rejected as refusal:  # of the policy in the agent's own settings
+        except Rejected as refusal:  # The policy in the agent's own settings is not allowed here.
             self._state.add_notice(refusal.message, "It asks for permission instead.")
             return await start(chosen.with_value("policy", "ask"))
         except HistoryMissing as loss:

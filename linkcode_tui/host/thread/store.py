@@ -84,7 +84,7 @@ class ThreadStore:
             return
         self.records[record.id], self._live[record.id] = record, live
         self.threads[record.id] = summary_of(record, live)
-        if record.is_draft:  # perhaps again, because storing it failed
+        if record.is_draft:  # It may be a new task again, because storing it failed.
             self._unsaved_threads.discard(record.id)
         elif has_changed:
             self._unsaved_threads.add(record.id)
@@ -167,7 +167,7 @@ class ThreadStore:
         self._set_storage_error(None)
 
     def try_to_save(self, *, durably: bool = False) -> None:
-        with contextlib.suppress(LinkCodeError):  # clients see `storage_error`
+        with contextlib.suppress(LinkCodeError):  # Clients learn of a failure from `storage_error`.
             self.save(durably=durably)
 
     async def all_saved(self) -> None:
