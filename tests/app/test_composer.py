@@ -190,3 +190,13 @@ def test_joiners_and_wide_spaces_are_sent_as_typed(machine, other, window, kitty
     terminal.shows("Careful")
     terminal.type("state " + "x".join(keys) + "\r")
     assert machine.texts(machine.until_status("idle"))[0] == "state " + "x".join(odd)
+
+
+async def test_a_long_queued_message_comes_back_whole_to_be_edited(ui):
+    await ui.send("hold: it")
+    await ui.shows("before it")
+    await ui.send(text := "say: " + "word " * 4_000 + "end")
+    await ui.until(lambda: ui.thread.queue and ui.thread.queue[0].is_cut)
+    await ui.press("f2")
+    await ui.pick("Edit")
+    await ui.until(lambda: ui.draft == text and not ui.thread.queue)

@@ -162,11 +162,14 @@ async def send_now(context: Context, ref: ThreadRef) -> None:
 
 async def _take_back(context: Context, ref: ThreadRef, message: QueuedMessage) -> None:
     """Out of the queue first, so that it cannot be sent half edited."""
+    text = message.text
+    if message.is_cut:
+        text = await ref.environment.queued_text(ref.id, message.id)
     await ref.environment.withdraw(ref.id, message.id)
     if context.view.current is None or context.view.current.id != ref.id:
         await context.view.open(ref)
     composer = context.panes.composer
-    composer.rewrite(joined_lines(composer.text, message.text))
+    composer.rewrite(joined_lines(composer.text, text))
     context.panes.focus_composer()
 
 
