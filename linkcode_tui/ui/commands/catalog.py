@@ -9,6 +9,7 @@ _MODULES = (
     "messages",
     "threads",
     "organising",
+    "snoozing",
     "pull_requests",
     "worktrees",
     "reviewing",

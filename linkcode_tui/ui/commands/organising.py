@@ -20,7 +20,8 @@ from linkcode_tui.ui.state.listing import SETTLED, in_pin_order
 
 _MENU = (
     *("thread.pin", "thread.unpin", "thread.move_up", "thread.move_down", "thread.settle"),
-    *("thread.unsettle", "thread.rename", "thread.retitle", "thread.link", "thread.unlink"),
+    *("thread.unsettle", "thread.snooze", "thread.wake"),
+    *("thread.rename", "thread.retitle", "thread.link", "thread.unlink"),
     *("thread.copy_reference", "thread.export", "thread.fork", "thread.stop", "thread.resume"),
     *("review.open", "race.compare", "thread.new_in_worktree", "thread.close"),
 )

@@ -9,7 +9,7 @@ from linkcode_tui.model.conversation.search import fold
 from linkcode_tui.model.feed import Changes
 from linkcode_tui.model.thread.summary import Thread
 from linkcode_tui.ui.state.view import View
-from linkcode_tui.ui.widgets.sidebar import NEW_TASK, Heading, Sidebar
+from linkcode_tui.ui.widgets.sidebar import NEW_TASK, Heading, Sidebar, day_and_time
 
 
 class Shelf(NamedTuple):
@@ -19,10 +19,19 @@ class Shelf(NamedTuple):
     label: str
     holds: Callable[[Thread], bool]
     order: Callable[[Thread], float]
+    folded_note: Callable[[Thread], str] = lambda first: "show"
+    """What its heading says while it is folded, given its first thread."""
 
 
 SETTLED = Shelf("settled", "Settled", lambda it: it.settled, lambda it: -it.active_at)
-SHELVES = (SETTLED,)
+SNOOZED = Shelf(
+    "snoozed",
+    "Snoozed",
+    holds=lambda it: it.snoozed_until is not None,
+    order=lambda it: it.snoozed_until or 0,
+    folded_note=lambda first: f"to {day_and_time(first.snoozed_until or 0)}",
+)
+SHELVES = (SNOOZED, SETTLED)
 
 
 def in_pin_order(refs: list[ThreadRef]) -> list[ThreadRef]:
@@ -107,16 +116,19 @@ class Listing:
 
     def _shelved(self, shelf: Shelf, refs: list[ThreadRef]) -> list[Heading | ThreadRef]:
         label = f"{shelf.label} ({len(refs):,})"
+        refs.sort(key=lambda ref: shelf.order(ref.thread))
         if self.filter:
             heading = Heading(shelf.id, label)
         elif shelf.id in self._unfolded:
             heading = Heading(shelf.id, label, "hide", is_selectable=True)
         else:
-            heading = Heading(shelf.id, label, "show", is_selectable=True)
+            heading = Heading(
+                shelf.id, label, shelf.folded_note(refs[0].thread), is_selectable=True
+            )
             # The open and the highlighted thread stay listed, so that no row is pulled away.
             in_use = {ref.id for ref in (self._view.current, self._view.target) if ref}
             refs = [ref for ref in refs if ref.id in in_use]
-        return [heading, *sorted(refs, key=lambda ref: shelf.order(ref.thread))]
+        return [heading, *refs]
 
     def _matching(self, refs: list[ThreadRef]) -> list[ThreadRef]:
         if not (words := fold(self.filter).split()):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from datetime import date, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.segment import Segment
@@ -29,6 +30,15 @@ class Heading(NamedTuple):
 
 
 NEW_TASK = Heading("new", "+ New Task", is_selectable=True)
+
+
+def day_and_time(moment: float) -> str:
+    """A moment to come, with no more than it takes to tell its day."""
+    local = datetime.fromtimestamp(moment)
+    days = (local.date() - date.today()).days
+    if days <= 0:
+        return f"{local:%H:%M}"
+    return f"{local:%a %H:%M}" if days < 7 else f"{local:%b} {local.day}"
 
 
 def pull_request_badge(pull: PullRequest | None, look: Look, *, brief: bool) -> list[Segment]:
@@ -89,6 +99,11 @@ class Sidebar(RowList, can_focus=True):
         if (position := self._positions.get(ref.id if ref else "", 0)) != self.cursor:
             self.move_to(position)
 
+    def step_off(self, ref: ThreadRef) -> None:
+        """Move on from a thread that is about to be put away, rather than follow it there."""
+        if self.under_cursor.id == ref.id:
+            self.move(1)
+
     def on_mouse_down(self, event: events.MouseDown) -> None:
         index = self.index_at(event)
         self._pressed = None if index is None else (self.entries[index], event.button)
@@ -112,7 +127,7 @@ class Sidebar(RowList, can_focus=True):
             return [((), ()), ([label], [Segment(ref.note, look.muted)])]
         thread, state = ref.thread, ref.state
         title = look.strong if thread.unread else look.text
-        is_faded = thread.settled or not ref.mirror.online
+        is_faded = thread.settled or thread.snoozed_until or not ref.mirror.online
         on_trunk = thread.branch in (None, "main", "master")
         branch = (thread.branch or "").rpartition("/")[2] if thread.worktree else thread.branch
         # Entrants in a race have the same title, and nearly the same branch.
@@ -143,6 +158,8 @@ class Sidebar(RowList, can_focus=True):
             return Segment("offline", look.warning)
         if thread.requests:
             return Segment("asks", look.warning)
+        if thread.snoozed_until:
+            return Segment(f"to {day_and_time(thread.snoozed_until)}", look.muted)
         if thread.turn_started_at and thread.in_turn:
             return Segment(duration(time.time() - thread.turn_started_at), look.accent)
         if ref.state == "failed":
