@@ -6,10 +6,11 @@ from linkcode_tui.cli.foreground import Foreground
 
 
 def main() -> None:
-    foreground = Foreground.split()  # before any thread or slow import
-    gc.disable()  # imports make no garbage; whatever runs next turns collection back on
-    gc.set_threshold(20_000)  # at the usual 700, reading thousands of threads keeps collecting
+    foreground = Foreground.split()  # A fork is only safe before any thread has started.
+    gc.disable()  # Imports make no garbage. Whatever runs next turns collection back on.
+    gc.set_threshold(20_000)  # At the usual 700, reading thousands of threads keeps collecting.
 
+    # It takes 35 ms, and the parent that stands in for this process needs none of it.
     from linkcode_tui.cli.main import run
 
     run(foreground)

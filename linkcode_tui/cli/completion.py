@@ -15,6 +15,8 @@ SHORT_ID = 8
 
 
 class _Id(click.types.StringParamType):
+    """An argument that completes to ids, which `described` gives with a description of each."""
+
     def __init__(self, described: Callable[[Thread], Iterable[tuple[str, str]]]) -> None:
         self._described = described
 
@@ -32,7 +34,7 @@ class _Id(click.types.StringParamType):
 
 
 def _threads(program: Program, environment: str | None) -> list[Thread]:
-    """Newest first. None if the host is out of reach, since a message would garble the line."""
+    """Newest first. Empty if the host is out of reach, since a message would garble the line."""
     threads: list[Thread] = []
 
     async def read() -> None:
@@ -59,5 +61,6 @@ def add_completions(command: click.Command) -> None:
     """By parameter name, so that a new command needs to declare nothing."""
     for parameter in command.params:
         parameter.type = _BY_NAME.get(parameter.name or "", parameter.type)
-    for subcommand in command.commands.values() if isinstance(command, click.Group) else ():
-        add_completions(subcommand)
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            add_completions(subcommand)

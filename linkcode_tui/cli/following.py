@@ -19,6 +19,13 @@ from linkcode_tui.model.thread.summary import Thread
 FRAME_SECONDS = 0.03
 
 
+def _told(call: ToolCall) -> str:
+    line = f"· {call.name} {call.text}"
+    if call.result:
+        return f"{line} ({call.result})"
+    return line if call.status in ("running", "done") else f"{line} ({call.status})"
+
+
 class _Printer:
     """The agent's words go to standard output as they come, and the rest to standard error."""
 
@@ -36,8 +43,7 @@ class _Printer:
             if may_change and (not isinstance(item, ToolCall) or item.status == "running"):
                 return
             if isinstance(item, ToolCall):
-                outcome = item.result or ("" if item.status in ("running", "done") else item.status)
-                tell(f"· {item.name} {item.text}" + (f" ({outcome})" if outcome else ""))
+                tell(_told(item))
             elif item.kind in ("notice", "compaction", "todos"):
                 tell(item_as_markdown(item).removeprefix("> "))
             self.index, self._printed = self.index + 1, 0
@@ -130,4 +136,6 @@ async def _conclude(environment: Environment, feed: _Feed, thread: Thread, *, as
             tell(f"{asking.describe(request)}\n{asking.how_to_answer(request)}")
     if error:
         tell(f"linkcode: {error}")
-    return AWAITS_INPUT if thread.requests else FAILED if error else DONE
+    if thread.requests:
+        return AWAITS_INPUT
+    return FAILED if error else DONE

@@ -31,7 +31,7 @@ class Foreground:
         """The last signal that asked the program to end."""
         self.on_signal: Callable[[], object] = lambda: None
         for number in ENDING_SIGNALS:
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            if signal.getsignal(number) != signal.SIG_IGN:  # nohup's choice stands.
                 signal.signal(number, self._signalled)
         self._was_suspended = False
         self._parent = os.getppid()
@@ -120,7 +120,7 @@ def _stand_in_for(child: int, status_pipe: int) -> NoReturn:
         os._exit(status[0])
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     with contextlib.suppress(OSError, termios.error):
-        if modes and termios.tcgetattr(0) != modes:  # it was killed with the screen open
+        if modes and termios.tcgetattr(0) != modes:  # It was killed with the screen open.
             termios.tcsetattr(0, termios.TCSANOW, modes)
             os.write(2, _RESET_TERMINAL + b"LinkCode was killed. Your threads are stored.\n")
     os._exit(code if code >= 0 else 128 - code)

@@ -30,7 +30,8 @@ async def _entries(environment: Environment, agent: str | None) -> list[HistoryE
             return []
 
     overview = (await environment.live_snapshot()).overview
-    names = [agent] if agent else [info.name for info in overview.agents] if overview else []
+    known = [info.name for info in overview.agents] if overview else []
+    names = [agent] if agent else known
     entries = [entry for listed in await asyncio.gather(*map(of, names)) for entry in listed]
     return nearest_first(entries, os.getcwd())
 
@@ -59,7 +60,7 @@ async def import_history(
     as_json: bool,
 ) -> int:
     """Turn agents' own conversations into threads."""
-    if bool(history_id) + only_list + everything != 1:
+    if [bool(history_id), only_list, everything].count(True) != 1:
         raise click.UsageError("Give one of HISTORY_ID, --list and --all.")
     entries = await _entries(channel.environment, agent)
     if only_list:
@@ -91,4 +92,7 @@ def _list(entries: list[HistoryEntry], home: str, as_json: bool) -> None:
         f"  {entry.title}  ({path_within(entry.directory, home, '~/')})"
         for entry in entries
     ]
-    click.echo(visible("\n".join(lines)) or "No agent has a conversation here yet.", err=not lines)
+    if lines:
+        click.echo(visible("\n".join(lines)))
+    else:
+        tell("No agent has a conversation here yet.")

@@ -25,7 +25,7 @@ async def live_threads(environment: Environment) -> list[Thread]:
     if snapshot.overview and (problem := snapshot.overview.config_error):
         if not snapshot.threads:
             raise LinkCodeError(problem)
-        tell(f"linkcode: {problem}")  # running threads stay within reach
+        tell(f"linkcode: {problem}")  # Only a warning, so running threads stay within reach.
     return [thread for thread in snapshot.threads if not thread.is_draft]
 
 

@@ -39,6 +39,8 @@ log = logging.getLogger(__name__)
 
 
 class _Commands(click.Group):
+    """Loads a subcommand when it is named, and implies `open` when none is."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -47,7 +49,8 @@ class _Commands(click.Group):
             return None
         module, name = _COMMANDS[cmd_name].split(":")
         command: click.Command = getattr(importlib.import_module(f"{__package__}.{module}"), name)
-        if ctx.resilient_parsing:  # only when the shell asks
+        if ctx.resilient_parsing:  # The shell is asking for completions.
+            # It brings pydantic, which takes 100 ms that a window's first paint would wait for.
             from linkcode_tui.cli.completion import add_completions
 
             add_completions(command)
@@ -82,7 +85,7 @@ def run(foreground: Foreground) -> NoReturn:
     except LinkCodeError as error:
         tell(f"linkcode: {error}")
         status = FAILED
-    except SystemExit as exit_request:  # shell completion, or a closed pipe
+    except SystemExit as exit_request:  # click exits after completing, or on a closed pipe.
         status = exit_request.code if isinstance(exit_request.code, int) else FAILED
     except Exception as error:
         log.exception("linkcode %s failed", sys.argv[1:2])

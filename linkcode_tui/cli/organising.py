@@ -34,13 +34,18 @@ def _verb(
     operation: Callable[[Environment], Callable[..., Awaitable[object]]],
     argument: str = "",
 ) -> None:
+    """Add a subcommand that calls one operation with the thread's id, and `argument` if given."""
+
     async def act(channel: Channel, thread_id: str, as_json: bool, **values: str) -> None:
         environment = channel.environment
         found = await find_thread(environment, thread_id)
         if warning := await operation(environment)(found.id, *values.values()):
             tell(f"linkcode: {warning}")
-        closed = found.but(status="stopped", requests=())
-        _report(done, closed if name == "close" else await environment.thread(found.id), as_json)
+        if name == "close":  # The host no longer has it.
+            changed = found.but(status="stopped", requests=())
+        else:
+            changed = await environment.thread(found.id)
+        _report(done, changed, as_json)
 
     command = click.argument(argument)(with_host(act)) if argument else with_host(act)
     thread.command(name, help=help)(thread_argument(command))

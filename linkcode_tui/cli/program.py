@@ -40,6 +40,7 @@ class Program:
     async def connect(self, environment: str | None) -> Channel:
         if environment is None:
             return await self.machine.connect(window=False)
+        # Both bring pydantic, which takes 120 ms that a window's first paint would wait for.
         from linkcode_tui.client.ssh import RemoteMachine
         from linkcode_tui.store.config_file import load_settings
 
@@ -61,7 +62,8 @@ class Program:
             task, loop = asyncio.create_task(work), asyncio.get_running_loop()
 
             def cancel() -> None:
-                self.foreground.on_signal = lambda: None  # Ctrl+C arrives twice, once forwarded
+                # Ctrl+C arrives twice: from the terminal, and forwarded by the parent.
+                self.foreground.on_signal = lambda: None
                 loop.call_soon_threadsafe(task.cancel)
 
             self.foreground.on_signal = cancel
@@ -86,7 +88,7 @@ class Program:
         if host:
             host.join()
         logging.shutdown()
-        os._exit(status)  # skips the interpreter's slow teardown
+        os._exit(status)  # This skips the interpreter's slow teardown.
 
     def _end_host_if_told(self) -> None:
         if self.foreground.signal == signal.SIGTERM and (host := self.machine.host):

@@ -11,10 +11,11 @@ from linkcode_tui.client.channel import Channel
 from linkcode_tui.client.environment import Environment
 from linkcode_tui.client.workflows.racing import Entrant, start_race
 from linkcode_tui.model.files.review import summary_of
-from linkcode_tui.model.files.worktrees import MOST_ENTRANTS
+from linkcode_tui.model.files.worktrees import MOST_ENTRANTS, RaceResult
 from linkcode_tui.model.text import duration, one_line, visible
 from linkcode_tui.model.thread.selection import POLICIES, Selection
 from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.wire.lines import Json
 
 
 @click.group()
@@ -90,8 +91,36 @@ async def keep(channel: Channel, thread_id: str, as_json: bool) -> None:
 
 
 def _is_running(thread: Thread) -> bool:
-    """Background work, such as a server or a schedule, may never end."""
+    """Background work is not waited for, since a server or a schedule may never end."""
     return thread.status in ("starting", "running") or thread.check == "running"
+
+
+def _entrant_json(thread: Thread, result: RaceResult) -> Json:
+    return {
+        **thread_json(thread),
+        "seconds": result.seconds,
+        "cost_usd": thread.usage.cost_usd,
+        "check": thread.check,
+        "error": thread.error,
+        "files": [file_json(file) for file in result.files],
+    }
+
+
+def _standing(thread: Thread) -> str:
+    if thread.settled:
+        return "settled"
+    return "failed" if thread.error else thread.status.replace("_", " ")
+
+
+def _print_entrant(thread: Thread, result: RaceResult) -> None:
+    model = thread.in_force.model
+    entrant = f"{thread.agent}:{model}" if model else thread.agent
+    cost = f"${thread.usage.cost_usd:.2f}" if thread.usage.cost_usd else ""
+    check = f"check {thread.check}" if thread.check else ""
+    facts = f"{duration(result.seconds):>4}  {cost:>6}  {check:13}  {summary_of(result.files)}"
+    click.echo(visible(f"{thread.id[:8]}  {entrant:28}  {_standing(thread):14}  {facts}"))
+    for request in thread.requests:
+        tell(f"  request {request.id}: {one_line(request.summary)}")
 
 
 async def _compare(environment: Environment, thread_id: str, *, wait: bool, as_json: bool) -> int:
@@ -103,26 +132,10 @@ async def _compare(environment: Environment, thread_id: str, *, wait: bool, as_j
         await environment.changes()
     pairs = list(zip(threads, await environment.race_results(thread_id), strict=False))
     if as_json:
-        print_json(
-            [
-                thread_json(thread)
-                | {"seconds": result.seconds, "cost_usd": thread.usage.cost_usd}
-                | {"check": thread.check, "error": thread.error}
-                | {"files": list(map(file_json, result.files))}
-                for thread, result in pairs
-            ]
-        )
-    for thread, result in () if as_json else pairs:
-        entrant = f"{thread.agent}:{thread.in_force.model or ''}".rstrip(":")
-        status = "settled" if thread.settled else "failed" if thread.error else thread.status
-        cost = f"${thread.usage.cost_usd:.2f}" if thread.usage.cost_usd else ""
-        check = f"check {thread.check}" if thread.check else ""
-        facts = f"{duration(result.seconds):>4}  {cost:>6}  {check:13}  {summary_of(result.files)}"
-        click.echo(
-            visible(f"{thread.id[:8]}  {entrant:28}  {status.replace('_', ' '):14}  {facts}")
-        )
-        for request in thread.requests:
-            tell(f"  request {request.id}: {one_line(request.summary)}")
+        print_json([_entrant_json(thread, result) for thread, result in pairs])
+    else:
+        for thread, result in pairs:
+            _print_entrant(thread, result)
     if wait and any(thread.requests for thread in threads):
         return AWAITS_INPUT
     return FAILED if wait and all(thread.error for thread in threads) else DONE

@@ -46,7 +46,9 @@ async def turn_numbered(environment: Environment, thread_id: str, number: int) -
 async def _hunks_of(
     environment: Environment, thread_id: str, files: Sequence[ChangedFile]
 ) -> dict[str, str]:
-    hunks, waiting = dict[str, str](), [file for file in files if not file.is_binary]
+    """The host leaves out diffs that do not fit in one reply, so those are asked for again."""
+    hunks: dict[str, str] = {}
+    waiting = [file for file in files if not file.is_binary]
     while batch := waiting[:DIFFS_AT_ONCE]:
         diffs = await environment.diffs(thread_id, batch)
         hunks |= {diff.path: diff.hunks for diff in diffs if diff}
@@ -66,7 +68,6 @@ async def diff(
     channel: Channel, thread_id: str, turn: int | None, uncommitted: bool, stat: bool, as_json: bool
 ) -> None:
     """Print what a thread has changed."""
-
     if turn and uncommitted:
         raise click.UsageError("Give --turn or --uncommitted, not both.")
     environment = channel.environment
@@ -81,7 +82,8 @@ async def diff(
         print_json([file_json(file) | {"hunks": hunks.get(file.path, "")} for file in files])
         return
     for file, heading in zip(files, file_lines(files), strict=True):
-        click.echo(visible(f"{heading}\n{text}\n" if (text := hunks.get(file.path)) else heading))
+        text = hunks.get(file.path)
+        click.echo(visible(f"{heading}\n{text}\n" if text else heading))
     tell(joined_lines(summary_of(files), told_left_out(changeset.left_out)))
 
 

@@ -13,6 +13,7 @@ from linkcode_tui.cli.program import DONE, FAILED, Program, tell
 from linkcode_tui.client import job_control
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.store import toml_file
+from linkcode_tui.ui.launch import Launch, show_window
 
 
 @click.command("open")
@@ -22,7 +23,7 @@ from linkcode_tui.store import toml_file
 def open_window(program: Program, directory: str | None, agent: str | None) -> int:
     """Open the app. This is what `linkcode` does alone."""
     if not os.path.isdir(directory or "."):
-        if directory and not {"/", "."} & set(directory):
+        if directory and "/" not in directory and "." not in directory:
             message = f"{directory} is neither a command nor a directory."
             raise click.UsageError(message, click.get_current_context().parent)
         raise LinkCodeError(f"{directory} is not a directory.", "Check the path.")
@@ -33,6 +34,7 @@ def open_window(program: Program, directory: str | None, agent: str | None) -> i
 @click.pass_obj
 def demo(program: Program) -> int:
     """Try the app with a scripted model. Needs no account."""
+    # It takes 100 ms, which `linkcode` alone would pay too.
     from linkcode_tui.demo.stage import Stage
 
     _require_terminal()
@@ -42,9 +44,9 @@ def demo(program: Program) -> int:
         program.use(stage.paths)
         tell("Starting Claude Code with a scripted model, in a throwaway repository…")
         try:
-            return program.run(stage.begin(program.machine)) or _show(
-                program, str(stage.repository), None, is_demo=True
-            )
+            if status := program.run(stage.begin(program.machine)):
+                return status
+            return _show(program, str(stage.repository), None, is_demo=True)
         finally:
             if host := program.machine.host:
                 host.terminate()
@@ -66,9 +68,8 @@ def _saved_theme(config_file: Path) -> str:
 def _show(program: Program, directory: str, agent: str | None, *, is_demo: bool = False) -> int:
     _require_terminal()
     job_control.wait_for_foreground()
-    gc.disable()  # imports make no garbage; the app turns collection back on once it is up
-    sys.setswitchinterval(0.001)  # a key never waits long for the manager's thread
-    from linkcode_tui.ui.launch import Launch, show_window
+    gc.disable()  # Imports make no garbage. The app turns collection back on once it is up.
+    sys.setswitchinterval(0.001)  # With this, a key never waits long for the host's thread.
 
     foreground, machine = program.foreground, program.machine
     theme = _saved_theme(machine.paths.config_file)

@@ -66,7 +66,7 @@ class RemoteMachine:
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
                 limit=REPLY_LIMIT,
-                start_new_session=True,  # no terminal, so a jump host cannot prompt either
+                start_new_session=True,  # With no terminal, a jump host cannot prompt either.
             )
         except OSError as error:
             raise Disconnected(f"Cannot run ssh: {error.strerror}.", "Install OpenSSH.") from error

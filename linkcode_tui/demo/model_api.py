@@ -70,9 +70,11 @@ def words_per_second(rate: float) -> Callable[[], None]:
 def _exchange(body: Json, api_key: str | None) -> Exchange:
     prompts, step = [], 0
     for message in body.get("messages", []):
-        step += message["role"] == "assistant"
+        if message["role"] == "assistant":
+            step += 1
         content = message["content"]
-        for block in [text(content)] if isinstance(content, str) else content:
+        blocks = [text(content)] if isinstance(content, str) else content
+        for block in blocks:
             written = block.get("text", "")
             typed = _REMINDER.sub("", written).strip() if message["role"] == "user" else ""
             if steered := _MID_TURN.search(written):
@@ -124,6 +126,8 @@ def _events(message: Json) -> Iterator[Json]:
 
 
 class ModelApi(ThreadingHTTPServer):
+    """Serves on a thread of its own, and asks `script` for the reply to each request."""
+
     request_queue_size = 128
 
     def __init__(self, script: Callable[[Exchange], Reply]) -> None:
@@ -151,7 +155,7 @@ class _Handler(BaseHTTPRequestHandler):
     _extra_headers: tuple[tuple[str, str], ...] = ()
 
     def handle(self) -> None:
-        with contextlib.suppress(ConnectionError):  # an interrupted turn hangs up
+        with contextlib.suppress(ConnectionError):  # An interrupted turn hangs up.
             super().handle()
 
     def do_POST(self) -> None:

@@ -19,6 +19,8 @@ _KEPT_VARIABLES = ("PATH", "TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_", "TMUX
 
 
 class Stage:
+    """A throwaway home with a repository and a scripted model, removed on exit."""
+
     def __enter__(self) -> Self:
         self._home = Path(tempfile.mkdtemp(prefix="linkcode-demo-")).resolve()
         self.repository = self._home / "shop"

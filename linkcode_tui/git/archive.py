@@ -15,11 +15,13 @@ TURN_BYTES = 200 << 20
 
 
 class Archive:
+    """Stores the file versions that checkpoints name, and deletes the oldest past a size limit."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def objects(self, thread_id: str, files: Files) -> Objects:
-        """They read whatever a review or a rewind of this thread can name."""
+        """Objects that can read every blob that a review or a rewind of this thread can name."""
         return files.checkout.objects.also_reading(files.objects.folder, self._folder / thread_id)
 
     def baseline_folder(self, thread_id: str) -> Path:
@@ -38,7 +40,7 @@ class Archive:
 
     def share(self, thread_id: str, fork_id: str) -> None:
         for file in (self._folder / thread_id).glob("pack/pack-*"):
-            with contextlib.suppress(FileNotFoundError):  # it was let go just now
+            with contextlib.suppress(FileNotFoundError):  # `_make_room` has just deleted it.
                 os.link(file, private_folder(self._folder / fork_id / "pack") / file.name)
 
     def drop(self, thread_id: str) -> None:
@@ -56,5 +58,6 @@ class Archive:
             if excess <= 0:
                 return
             excess -= size
-            for part in sorted(pack.parent.glob(f"{pack.stem}.*")):  # its index goes first
+            # Sorting deletes the index before its pack, so git never finds one without the other.
+            for part in sorted(pack.parent.glob(f"{pack.stem}.*")):
                 part.unlink(missing_ok=True)

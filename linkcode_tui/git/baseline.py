@@ -1,7 +1,7 @@
 """A checkout as a turn found it, and what has changed since. Everything here blocks.
 
 Only the files that differ from the index are read at the start. For the others the index names a
-blob, and gives the size on disk, which shows whether the blob is the file's very bytes.
+blob, and gives the size on disk, which shows whether the blob is the file's exact bytes.
 """
 
 import functools
@@ -44,6 +44,8 @@ _UNFILTERED = ":(top,exclude,attr:!filter !ident !working-tree-encoding)"
 
 
 class _Indexed(NamedTuple):
+    """A file's row in the copy of the index."""
+
     entry: Entry
     size_on_disk: int
     is_skipped: bool
@@ -58,7 +60,10 @@ def _filtered_files(checkout: Checkout, _index_stamp: Stamp | None) -> list[byte
 
 @dataclass
 class Baseline:
-    """It is also written to `folder`, so that a turn which a crash cut off can be rewound."""
+    """A checkout's files as they were when one thread's turn began.
+
+    It is also written to `folder`, so that a turn which a crash cut off can be rewound.
+    """
 
     files: Files
     thread_id: str
@@ -88,21 +93,29 @@ class Baseline:
                 _filtered_files(checkout, checkout.index_stamp)
             )
             entries = files.read([*untracked, *filtered]) | files.read(status.tracked)
-            left_out = {
-                path.rstrip(b"/"): IN_ANOTHER_REPOSITORY if path.endswith(b"/") else why
-                for why, paths in (
-                    (OUT_OF_REACH, set(status.untracked) - near),
-                    (TOO_LARGE, [*too_large, *too_many]),
-                    (TOO_LARGE, [path for path, entry in entries.items() if entry == UNKNOWN]),
-                )
-                for path in paths
-            } | {path.rstrip(b"/"): IGNORED for path in status.ignored}
+            unreadable = [path for path, entry in entries.items() if entry == UNKNOWN]
+            left_out: dict[bytes, str] = {}
+            for why, paths in (
+                (OUT_OF_REACH, set(status.untracked) - near),
+                (TOO_LARGE, [*too_large, *too_many, *unreadable]),
+            ):
+                for path in paths:
+                    is_repository = path.endswith(b"/")  # git lists no other folder as untracked.
+                    left_out[path.rstrip(b"/")] = IN_ANOTHER_REPOSITORY if is_repository else why
+            left_out |= {path.rstrip(b"/"): IGNORED for path in status.ignored}
             entries = {path: entry for path, entry in entries.items() if entry != UNKNOWN}
             private = {path for path in entries if is_private(stamp_of(checkout.file(path)))}
-            uncommitted = {*status.tracked, *near}
             baseline = cls(
-                *(files, thread_id, folder, directory, taken_at),
-                *(entries, uncommitted, private, left_out, checkout.index_stamp),
+                files=files,
+                thread_id=thread_id,
+                folder=folder,
+                directory=directory,
+                taken_at_ns=taken_at,
+                entries=entries,
+                uncommitted={*status.tracked, *near},
+                private=private,
+                left_out=left_out,
+                index_stamp=checkout.index_stamp,
             )
             baseline._keep(entries.values())
             baseline._save()
@@ -114,15 +127,19 @@ class Baseline:
             directory, taken_at, entries, uncommitted, private, left_out = json.loads(
                 (folder / "files.json").read_bytes()
             )
-        except (OSError, ValueError):  # the crash came before it was written
+        except (OSError, ValueError):  # The crash came before it was written.
             return None
         encode = os.fsencode
         baseline = cls(
-            *(files, thread_id, folder, encode(directory), taken_at),
-            {encode(path): entry and Entry(*entry) for path, entry in entries},
-            set(map(encode, uncommitted)),
-            set(map(encode, private)),
-            {encode(path): why for path, why in left_out},
+            files=files,
+            thread_id=thread_id,
+            folder=folder,
+            directory=encode(directory),
+            taken_at_ns=taken_at,
+            entries={encode(path): Entry(*entry) if entry else None for path, entry in entries},
+            uncommitted=set(map(encode, uncommitted)),
+            private=set(map(encode, private)),
+            left_out={encode(path): why for path, why in left_out},
         )
         baseline._keep(baseline.entries.values())
         return baseline
@@ -155,7 +172,11 @@ class Baseline:
         return None
 
     def changes(self, edited: Collection[bytes], named: Collection[bytes]) -> list[FileChange]:
-        """Whoever made them. The thread's tools and commands tell of files that git does not."""
+        """Everything that changed since, whoever changed it.
+
+        `edited` and `named` come from the thread's tools and commands, and can add files that git
+        does not list.
+        """
         checkout = self.files.checkout
         with checkout.lock:
             status = checkout.status()
@@ -180,7 +201,7 @@ class Baseline:
             unindexed = {it for it in status.removed & new.keys() if it in indexed and new[it]}
             differing = {it for it in new if it in unknown or new[it] != old[it]}
             differing |= unindexed | self.before_edits.keys() & new.keys()
-            exact = self._very_bytes(
+            exact = self._exact_versions(
                 {it: indexed[it] for it in differing - unknown if it in indexed}
             )
             whole = (
@@ -219,6 +240,7 @@ class Baseline:
         return changes if heeds_modes else overlooked
 
     def _split_at_edits(self, change: FileChange) -> Iterable[FileChange]:
+        """One change for each step between the versions that the turn's edits found."""
         if not change.is_known or change.path not in self.before_edits:
             return [change]
         found = [change.old, *self.before_edits[change.path], change.new]
@@ -240,13 +262,17 @@ class Baseline:
         why = None
         if old == UNKNOWN:
             why = self._unseen(path) or (SKIPPED if indexed else OUT_OF_REACH)
-            why = why if new else f"it was removed, and {why}"
+            if not new:
+                why = f"it was removed, and {why}"
         elif new == UNKNOWN:
             why = TOO_LARGE
         elif any(entry and entry.mode == SUBMODULE for entry in (old, new)):
             why = "it is a submodule"
         elif indexed and path not in self.entries:
-            old, why = (exact[path], None) if exact[path] else (old, INEXACT)
+            if exact[path]:
+                old = exact[path]
+            else:
+                why = INEXACT
         return FileChange.of(path, old, new).but(
             committed_as=indexed.entry.blob if indexed and path not in self.uncommitted else None,
             was_private=path in self.private,
@@ -265,7 +291,7 @@ class Baseline:
     def _unknown_and_changed(self, paths: Iterable[bytes]) -> dict[bytes, Entry | None]:
         stamps = {path: stamp_of(self.files.checkout.file(path)) for path in paths}
         return {
-            path: stamp and UNKNOWN
+            path: UNKNOWN if stamp else None
             for path, stamp in stamps.items()
             if stamp is None or stamp.changed_ns >= self.taken_at_ns
         }
@@ -291,7 +317,9 @@ class Baseline:
         tag = git(checkout.top, *listing, "--", literally(path), index=checkout.index)[:1]
         if tag == b"?":
             return None if checkout.scope.lists_untracked else OUT_OF_REACH
-        return None if tag in (b"H", b"M") else SKIPPED if tag else IGNORED
+        if tag in (b"H", b"M"):  # It is tracked, and git looks at it.
+            return None
+        return SKIPPED if tag else IGNORED
 
     def _indexed(self, paths: Collection[bytes]) -> dict[bytes, _Indexed]:
         if not paths:
@@ -316,7 +344,7 @@ class Baseline:
         )
         return {row.partition(b"\t")[2] for row in then ^ now}
 
-    def _very_bytes(self, indexed: dict[bytes, _Indexed]) -> dict[bytes, Entry | None]:
+    def _exact_versions(self, indexed: dict[bytes, _Indexed]) -> dict[bytes, Entry | None]:
         """What each file held, or None where its line endings were mixed or the blob is gone."""
         rows = {
             p: it for p, it in indexed.items() if p not in self.entries and it.entry.has_content
@@ -334,6 +362,7 @@ class Baseline:
         return exact
 
     def _keep(self, entries: Iterable[Entry | None]) -> None:
+        """Protect these blobs from `Files.tidy` until the turn ends."""
         in_use = self.files.in_use.setdefault(self.thread_id, set())
         in_use.update(entry.blob for entry in entries if entry)
 
@@ -341,8 +370,13 @@ class Baseline:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.files.checkout.link_index(private_folder(self.folder) / "index")
         parts = (
-            *(self.directory, self.taken_at_ns, list(self.entries.items())),
-            *(list(self.uncommitted), list(self.private), list(self.left_out.items())),
+            self.directory,
+            self.taken_at_ns,
+            list(self.entries.items()),
+            list(self.uncommitted),
+            list(self.private),
+            list(self.left_out.items()),
         )
-        (file := self.folder / "files.json").touch(0o600)
+        file = self.folder / "files.json"
+        file.touch(0o600)
         file.write_text(json.dumps(parts, default=os.fsdecode))

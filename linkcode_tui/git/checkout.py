@@ -31,7 +31,8 @@ REVIEW_BYTES = 100 << 20
 
 _STATUS = ("status", "--porcelain=v2", "-z", "--branch", "--no-renames")
 _FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10, b"?": 1, b"!": 1}
-# By what shows each in the git folder. A rebase also leaves the marks of a cherry-pick.
+# Each operation, by the file that marks it in the git folder.
+# A rebase also leaves the marks of a cherry-pick.
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply/applying": "am",
@@ -45,6 +46,8 @@ _OPERATIONS = {
 
 
 class Status(NamedTuple):
+    """What `git status` says of a checkout."""
+
     branch: str | None
     head: str | None
     """None before the first commit."""
@@ -59,6 +62,7 @@ class Status(NamedTuple):
     submodules: list[bytes]
     """Those with changes inside."""
     revision: str
+    """Differs whenever the status or one of the listed files does."""
 
 
 class Snapshot(NamedTuple):
@@ -80,7 +84,8 @@ class Scope(NamedTuple):
     @classmethod
     def of(cls, top: str, directory: str, own_folder: Path) -> "Scope":
         """A repository that holds the home folder is no project, and has secrets untracked."""
-        home, without = Path.home().resolve(), tuple[bytes, ...]()
+        home = Path.home().resolve()
+        without: tuple[bytes, ...] = ()
         if own_folder.is_relative_to(top) and own_folder != Path(top):
             without = (os.fsencode(own_folder.relative_to(top)),)
         if not home.is_relative_to(top):
@@ -133,7 +138,8 @@ def stamp_of(path: str | bytes) -> Stamp | None:
 def require_no_operation(location: Location) -> None:
     """Changing a checkout in the middle of a merge or the like would become part of that."""
     marks = {mark for mark in _OPERATIONS if os.path.lexists(Path(location.git_folder, mark))}
-    if Path(location.git_folder, "reftable").is_dir():  # where these two are no files
+    if Path(location.git_folder, "reftable").is_dir():
+        # With that storage, these two marks are refs rather than files.
         asked = lines_of(["CHERRY_PICK_HEAD", "REVERT_HEAD"])
         found = git(location.top, "cat-file", "--batch-check", stdin=asked).decode()
         marks |= {mark for mark in asked.decode().split() if f"{mark} missing" not in found}
@@ -147,6 +153,8 @@ def require_no_operation(location: Location) -> None:
 
 
 class Checkout:
+    """One working tree, read through a private copy of its index and private objects."""
+
     def __init__(self, location: Location, scope: Scope, scratch: Path) -> None:
         folder = scratch / hashlib.sha256(repr((location, scope)).encode()).hexdigest()[:16]
         self.location = location
@@ -181,7 +189,8 @@ class Checkout:
                 key, _, value = name_of(entry[2:]).partition(" ")
                 heads[key] = value
                 continue
-            listed[kind].append(path := entry.split(b" ", _FIELDS_BEFORE_PATH[kind])[-1])
+            path = entry.split(b" ", _FIELDS_BEFORE_PATH[kind])[-1]
+            listed[kind].append(path)
             if entry.startswith(b"1 D"):
                 removed.add(path)
             if re.match(rb"1 .. S.(M|.U)", entry):
@@ -215,10 +224,11 @@ class Checkout:
                 is_settled = all(stamp.is_settled for stamp in stamps if stamp)
                 try:
                     snapshot = self._take(status, taken, left_out)
-                except LinkCodeError:  # git may have pruned what the untracked files' index names
+                except LinkCodeError:  # git may have pruned a blob that our own index names.
                     self.forget_snapshots()
                     raise
-                self._latest = (status.revision, stamps) if is_settled else None, snapshot
+                version = (status.revision, stamps) if is_settled else None
+                self._latest = version, snapshot
             return self._latest[1]
 
     def forget_snapshots(self) -> None:
@@ -235,14 +245,15 @@ class Checkout:
 
     def link_index(self, name: str | Path) -> None:
         with self.lock, contextlib.suppress(FileNotFoundError):
-            os.link(self.index, name)  # git replaces an index, and never writes into it
+            os.link(self.index, name)  # A link will do, as git never writes into an index.
 
     def affordable(self, untracked: Collection[bytes]) -> tuple[list[bytes], list[bytes]]:
-        """Those to take, and those to leave out. Deep ones go first: they tend to be generated."""
+        """Those to take, and those to leave. Deep ones, often generated, are left out first."""
         taken: list[bytes] = []
         left_out, room = [], ALL_UNTRACKED
         for path in sorted(untracked, key=lambda path: path.count(b"/")):
-            found = stamp_of(file := self.file(path)) if len(taken) < MOST_UNTRACKED else None
+            file = self.file(path)
+            found = stamp_of(file) if len(taken) < MOST_UNTRACKED else None
             is_readable = found and (
                 stat.S_ISLNK(found.mode) or (stat.S_ISREG(found.mode) and os.access(file, os.R_OK))
             )
@@ -262,7 +273,7 @@ class Checkout:
                 private_folder(self.folder)
                 Path(self.index).unlink(missing_ok=True)
                 if stamp:
-                    shutil.copy2(original, self.index)  # git compares files with its time
+                    shutil.copy2(original, self.index)  # With its time, which git relies on.
             except OSError as error:
                 raise GitFailed(f"Cannot copy {original}: {error}.") from error
             self.index_stamp = stamp
@@ -292,5 +303,6 @@ class Checkout:
         return [row for row in rows if row.partition(b"\t")[2] in wanted]
 
     def _is_plain_folder(self, path: bytes) -> bool:
-        found = stamp_of(file := self.file(path))
+        file = self.file(path)
+        found = stamp_of(file)
         return bool(found and stat.S_ISDIR(found.mode) and not os.path.exists(file + b"/.git"))

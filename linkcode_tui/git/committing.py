@@ -35,7 +35,7 @@ class _HookTookMore(Exception):
 
 
 class Commit:
-    """One try, built in an index of its own on the HEAD that `now` had."""
+    """One try at a commit, built in an index of its own on the HEAD that `now` had."""
 
     def __init__(self, checkout: Checkout, now: Snapshot, index: str) -> None:
         self._checkout = checkout
@@ -67,19 +67,13 @@ class Commit:
             try:
                 self._run(message, user, self._check_and_stage)
             except _HookTookMore as more:
-                # git reads the index no more once pre-commit has run, so it has to start again.
+                # git does not read the index again after pre-commit, so it has to start over.
                 self._set(more.as_committed, self._index)
                 self._run(message, user, partial(self._check_message, user), "--no-verify")
         except LinkCodeError as error:
             self._unstage()
             if isinstance(error, Cancelled):
-                made = self._staged_before and not self._staged(self._index) and self._made()
-                told = (
-                    f"Committed {made}, and cancelled its hook."
-                    if made
-                    else f"Cancelled. {NOTHING}"
-                )
-                raise Cancelled(told) from error
+                raise Cancelled(self._how_far_it_got()) from error
             if not isinstance(error, GitFailed):
                 raise
             if self._has_head_moved():
@@ -87,6 +81,13 @@ class Commit:
             raise LinkCodeError(error.message, f"\n{NOTHING}") from error
         ask(self._top, "update-index", "-q", "--refresh")
         return self._made()
+
+    def _how_far_it_got(self) -> str:
+        """A cancellation during the post-commit hook comes too late to stop the commit."""
+        is_committed = self._staged_before and not self._staged(self._index)
+        if is_committed and (made := self._made()):
+            return f"Committed {made}, and cancelled its hook."
+        return f"Cancelled. {NOTHING}"
 
     def _run(self, message: str, user: User, check: Callable[[], None], *options: str) -> None:
         plainly = "--quiet", "--edit", "--no-status", "--no-verbose", "--cleanup=whitespace"
@@ -118,7 +119,7 @@ class Commit:
         if self._has_head_moved():
             raise HeadMoved
         require_no_operation(self._checkout.location)
-        ours = self._staged(self._index)  # a hook may have added to it
+        ours = self._staged(self._index)  # A hook may have added to it.
         if taken := {it.path: it.old for it in ours if it.path in self._left_alone}:
             raise _HookTookMore(taken)
         theirs = {change.path: change.new for change in self._staged(None)}
@@ -126,7 +127,7 @@ class Commit:
         self._staged_before = {it.path: theirs.get(it.path, it.old) for it in ours}
 
     def _unstage(self) -> None:
-        """What was committed after all, by this git or another, is no longer staged."""
+        """Put the user's index back, but for files that this git or another has committed."""
         if before := self._staged_before:
             with contextlib.suppress(GitFailed):
                 staged = (change.path for change in self._staged(None))

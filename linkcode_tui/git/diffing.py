@@ -22,6 +22,8 @@ _STATUSES: dict[str, Literal["added", "deleted", "renamed"]] = {
 
 
 class Change(NamedTuple):
+    """One row of git's raw diff format."""
+
     letter: str
     old_path: bytes
     path: bytes
@@ -71,8 +73,10 @@ def changed_files(objects: Objects, old: str, new: str) -> list[tuple[Change, Ch
     parts, files = iter(fields(output)), []
     for change in list(_changes(parts, output)):
         added, removed, _ = next(parts).split(b"\t", 2)
-        if is_renamed := change.letter == "R":
-            next(parts), next(parts)
+        is_renamed = change.letter == "R"
+        if is_renamed:  # Its two paths follow as fields of their own.
+            next(parts)
+            next(parts)
         is_binary = added == b"-"
         described = ChangedFile(
             path=change.name,

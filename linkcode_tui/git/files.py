@@ -1,4 +1,4 @@
-"""A checkout's files as they are on disk, past all of git's filters. Everything here blocks."""
+"""A checkout's files as they are on disk, with none of git's filters. Everything here blocks."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from linkcode_tui.git.objects import Objects
 from linkcode_tui.git.program import commit_of
 from linkcode_tui.model.files.checkpoints import EXECUTABLE, FILE, LINK, SUBMODULE, UNKNOWN, Entry
 
-# What one reading takes in, of files that git tracks or that a thread has written.
+# The most bytes that one reading takes in, of files that git tracks or that a thread has written.
 ALL_READ = 100 << 20
 
 
@@ -84,7 +84,8 @@ class Files:
                 mode, content = LINK, os.readlink(file)
             elif stat.S_ISREG(stamp.mode):
                 with open(file, "rb") as opened:
-                    mode, content = EXECUTABLE if stamp.mode & 0o100 else FILE, opened.read()
+                    content = opened.read()
+                mode = EXECUTABLE if stamp.mode & stat.S_IXUSR else FILE
             else:
                 return UNKNOWN
         except FileNotFoundError:

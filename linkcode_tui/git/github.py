@@ -90,7 +90,8 @@ async def create_pull_request(
 
 def _query(lookups: Sequence[Lookup]) -> Json:
     """Names and branches travel as variables, never as part of the query."""
-    declared, parts, values = [], [], dict[str, object]()
+    declared, parts = [], []
+    values: dict[str, object] = {}
     for n, (_, owner, name, target) in enumerate(lookups):
         kind = "Int" if isinstance(target, int) else "String"
         declared.append(f"$o{n}: String!, $n{n}: String!, $t{n}: {kind}!")
@@ -107,8 +108,10 @@ def _query(lookups: Sequence[Lookup]) -> Json:
 
 def _chosen(lookup: Lookup, repository: Json) -> Json | None:
     if isinstance(lookup.target, int):
-        pull: Json = repository["pullRequest"]
-        return pull | {}  # fails, as it should, if there is none
+        pull: Json | None = repository["pullRequest"]
+        if pull is None:
+            raise LookupError(lookup.target)
+        return pull
     if (repository.get("defaultBranchRef") or {}).get("name") == lookup.target:
         return None
     places = filter(None, (repository.get("parent"), repository))
@@ -155,5 +158,5 @@ async def look_up(
                     pull = _chosen(lookup, data[f"r{number}"])
                     found[lookup] = _pull_request(pull) if pull else None
                 except (LookupError, TypeError, AttributeError, ValueError, LinkCodeError):
-                    continue  # gone, or not ours to see
+                    continue  # It is gone, or the user may not see it.
     return found

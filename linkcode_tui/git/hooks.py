@@ -26,7 +26,7 @@ _OBEYED = (
     ".gitmodules",
     ".lfsconfig",
 )
-# What a program that a hook names takes its commands from.
+# Programs that a hook may name, with the files that they take their commands from.
 _COMMAND_FILES = {
     **dict.fromkeys(("npm", "npx", "yarn", "pnpm", "bun", "lint-staged"), ("package.json",)),
     "make": ("Makefile", "makefile", "GNUmakefile"),
@@ -49,7 +49,7 @@ def has_hook_name(place: Path) -> bool:
 
 
 def _settings(top: str) -> list[tuple[Path, str, str]]:
-    """Each with the file that sets it. Those on our own command line turn hooks off."""
+    """The file, key and value of each. Those that we pass to turn hooks off are left out."""
     listing = (ask(top, "config", "--list", "--show-origin", "-z") or "").split("\0")
     return [
         (Path(top, origin.removeprefix("file:")), *setting.partition("\n")[::2])
@@ -73,10 +73,12 @@ def hook_named(name: str, top: str, repository: str) -> str | None:
 def would_run(top: str, repository: str, file: Path) -> bool:
     """Whether it is a hook, a file of git's configuration, or a script that one of those names."""
     settings = _settings(top)
-    hooks, sources, words = _hooks_folder(top, repository, settings), set[Path](), list[str]()
+    hooks = _hooks_folder(top, repository, settings)
+    sources: set[Path] = set()
+    words: list[str] = []
     for source, key, value in settings:
         sources.add(source)
-        if re.fullmatch(r"include(if\..*)?\.path", key):  # perhaps of a file yet to be made
+        if re.fullmatch(r"include(if\..*)?\.path", key):  # The file need not exist yet.
             sources.add(source.parent / os.path.expanduser(value))
         elif not key.startswith(("branch.", "remote.", "user.", "submodule.")):
             words += _WORD.findall(value)
@@ -110,10 +112,11 @@ class _Reach:
             if (file := Path(os.path.realpath(pending.pop(0)))) in self._files:
                 continue
             self._files.add(file)
-            # What a program imports is the project's own code.
+            # A program is not followed further, since what it imports is the project's own code.
             if followed < MOST_FOLLOWED and file.suffix not in _PROGRAM_SUFFIXES:
                 words = _WORD.findall(_commands_in(file))
-                followed += bool(words)
+                if words:
+                    followed += 1
                 pending += self.named_by(file.parent, words)
 
     def named_by(self, folder: Path, words: list[str]) -> list[Path]:
@@ -138,7 +141,7 @@ def _may_run(file: Path) -> bool:
 
 
 def _commands_in(file: Path) -> str:
-    """Configuration also names files that are only checked or excluded."""
+    """Only the commands, since configuration also names files that are checked or excluded."""
     try:
         if not file.is_file() or file.stat().st_size > LARGEST_FOLLOWED:
             return ""
@@ -150,6 +153,6 @@ def _commands_in(file: Path) -> str:
         return repr([package.get(key) for key in _PACKAGE_COMMANDS])
     if file.suffix in (".yml", ".yaml"):
         return "\n".join(found[0] for found in _YAML_COMMAND.finditer(text))
-    if file.name in _COMMAND_FILES["make"]:  # its rules name every source file
+    if file.name in _COMMAND_FILES["make"]:  # Only recipes, as rules name every source file.
         return "\n".join(line for line in text.split("\n") if line.startswith("\t"))
     return text

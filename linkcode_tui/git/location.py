@@ -15,6 +15,8 @@ class NoRepository(LinkCodeError):
 
 
 class Location(NamedTuple):
+    """Where a checkout and its git folders are."""
+
     top: str
     git_folder: str
     """This checkout's own."""

@@ -75,7 +75,11 @@ class Objects:
         return hashlib.new(self.location.hash_name, b"tree 0\0").hexdigest()
 
     def write(self, content: bytes) -> str:
-        """As a loose blob. git would compress it, and only borrow one that the repository has."""
+        """Store a loose blob, and return its id.
+
+        git would spend time compressing it, and would skip one that the repository has, from
+        where it could be pruned.
+        """
         whole = b"blob %d\0%b" % (len(content), content)
         blob = hashlib.new(self.location.hash_name, whole).hexdigest()
         folder = private_folder(self.folder / blob[:2])
@@ -147,6 +151,7 @@ class Objects:
     def _fitting(self, blobs: Iterable[str], room: int) -> dict[str, int]:
         fitting = {}
         for blob, size in sorted(self.sizes(blobs).items(), key=lambda pair: pair[1]):
-            if (room := room - size) >= 0:
+            room -= size
+            if room >= 0:
                 fitting[blob] = size
         return fitting

@@ -19,6 +19,7 @@ from linkcode_tui.model.files.checkpoints import (
     FILE,
     SUBMODULE,
     UNKNOWN,
+    Authorship,
     Entry,
     FileChange,
 )
@@ -28,6 +29,8 @@ _REFS = "refs/linkcode/"
 
 
 class OldStep(Value):
+    """A turn's checkpoint as format 1 stored it."""
+
     number: int
     checkout: str
     before: str
@@ -39,6 +42,11 @@ class OldStep(Value):
     left_out: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
 
+    def authorship_of(self, name: str) -> Authorship:
+        if name not in self.own:
+            return "unsure"
+        return "shared" if name in self.mixed else "own"
+
     def by_name_only(self) -> list[FileChange]:
         """For as long as its trees cannot be read."""
         why = "its repository cannot be read"
@@ -48,11 +56,8 @@ class OldStep(Value):
 
 def changes_of(step: OldStep, files: Files) -> list[FileChange]:
     """Call it with the checkout's lock held, until their blobs have been copied."""
-    checkout, own, touched = (
-        files.checkout,
-        set(step.own) - {*step.mixed},
-        {*step.own, *step.unsure},
-    )
+    checkout = files.checkout
+    touched = {*step.own, *step.unsure}
     if step.after and not touched:
         return []
     trees = step.before, step.after or checkout.snapshot().tree
@@ -73,10 +78,9 @@ def changes_of(step: OldStep, files: Files) -> list[FileChange]:
                 old, new = (_as_checked_out(files, change.path, entry) for entry in (old, new))
             except GitFailed:
                 why = INEXACT
-        how = "own" if change.name in own else "shared" if change.name in step.own else "unsure"
         return FileChange.of(change.path, old, new).but(
             committed_as=change.old.blob if change.old else None,
-            authorship=how,
+            authorship=step.authorship_of(change.name),
             was_private=change.name in step.private,
             beyond_rewind=why,
         )
@@ -118,7 +122,8 @@ def remove_from(repository: str, thread_ids: Collection[str]) -> None:
     commits = [name for name, kind in _unreachable(repository).items() if kind == "commit"]
     for name in _unreachable(repository, *commits).keys() & set(map(bytes.decode, ours)):
         file = Path(repository, "objects", name[:2], name[2:])
-        if file.stat().st_mtime < started:  # git touches an object that it is about to use again
+        # git touches an object that it is about to use again, so a newer one stays.
+        if file.stat().st_mtime < started:
             file.unlink()
 
 

@@ -11,7 +11,7 @@ TIMEOUT_SECONDS = 30
 
 # Bookkeeping runs none of the repository's hooks.
 _QUIET = ("core.fsmonitor=", "core.hooksPath=/dev/null", "core.safecrlf=")
-# Set inside a hook, where they would point git at another repository.
+# These are set when LinkCode is started from a hook, and would point git at another repository.
 _LOCATIONS = {
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
     *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS"),
@@ -19,11 +19,11 @@ _LOCATIONS = {
 
 
 class GitFailed(LinkCodeError):
-    """With what git printed."""
+    """git could not run, or it failed. The message has what it printed."""
 
 
 class GitTooSlow(LinkCodeError):
-    pass
+    """git or a hook was ended for taking too long."""
 
 
 def environment(inherited: Mapping[str, str], index: str | None) -> dict[str, str]:
@@ -45,9 +45,9 @@ def git(
     timeout: float = TIMEOUT_SECONDS,
 ) -> bytes:
     settings = [word for setting in _QUIET for word in ("-c", setting)]
-    if index:  # whose other half would be written into the repository
+    if index:  # A split index would write its shared half into the user's repository.
         settings += "-c", "core.splitIndex=false"
-    # Some of git's messages are recognised, and a copy of the index is ours to refresh.
+    # English, because some messages are matched. Locks let git refresh our copy of the index.
     fixed = {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "1"}
     try:
         done = subprocess.run(
@@ -57,7 +57,7 @@ def git(
             input=stdin,
             capture_output=True,
             timeout=timeout,
-            start_new_session=True,  # so that nothing can prompt on the terminal
+            start_new_session=True,  # Nothing can then prompt on the terminal.
             umask=0o077 if variables and "GIT_OBJECT_DIRECTORY" in variables else -1,
         )
     except subprocess.TimeoutExpired as error:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import sys
 import uuid
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -32,11 +33,11 @@ MOST_NAMED = 10
 
 
 class Plan(NamedTuple):
-    """Each change leads from a file as it is now to the file as it was."""
+    """What a rewind would write. Each change leads from a file as it is to the file as it was."""
 
     sure: list[FileChange]
     whole: list[FileChange]
-    """In place of those: also what may be someone else's work."""
+    """The alternative to `sure`, which also takes back what may be someone else's work."""
     kept: dict[str, str]
     """Files that stay as they are, and why."""
     stamps: dict[bytes, Stamp | None]
@@ -45,7 +46,7 @@ class Plan(NamedTuple):
 
 
 class _Kept(Exception):
-    """With the reason why a file cannot be taken back."""
+    """A file cannot be taken back, for the reason in the message."""
 
 
 def plan(files: Files, objects: Objects, steps: list[Step]) -> Plan:
@@ -58,9 +59,8 @@ def plan(files: Files, objects: Objects, steps: list[Step]) -> Plan:
     kept: dict[bytes, str] = {}
     for path, changes in history.items():
         try:
-            if (entry := _taken_back(files, objects, present[path], changes, stored)) != present[
-                path
-            ]:
+            entry = _taken_back(files, objects, present[path], changes, stored)
+            if entry != present[path]:
                 wanted[path] = entry
         except _Kept as reason:
             kept[path] = str(reason)
@@ -171,8 +171,9 @@ def restore(
     checkout: Checkout, objects: Objects, plan: Plan, changes: Sequence[FileChange], keep: bytes
 ) -> None:
     """Each file is replaced whole, and only if it still is as planned. The folder `keep` stays."""
-    contents = objects.contents((it.new.blob for it in changes if it.new), 1 << 62)
+    contents = objects.contents((it.new.blob for it in changes if it.new), sys.maxsize)
     missed = []
+    # Removals come first, since a file may be in the way of a folder that comes back.
     for change in sorted(changes, key=lambda change: change.new is not None):
         file, found = checkout.file(change.path), stamp_of(checkout.file(change.path))
         is_folder = found is not None and stat.S_ISDIR(found.mode)
@@ -183,8 +184,9 @@ def restore(
             os.unlink(file)
             _prune(checkout, change.path, keep)
         else:
-            for folder, _, _ in os.walk(file, topdown=False) if is_folder else ():
-                os.rmdir(folder)
+            if is_folder:
+                for folder, _, _ in os.walk(file, topdown=False):
+                    os.rmdir(folder)
             content = contents[change.new.blob]
             _replace(file, change.new.mode, content, found, private=change.path in plan.private)
     if missed:
@@ -192,14 +194,15 @@ def restore(
 
 
 def _prune(checkout: Checkout, path: bytes, keep: bytes) -> None:
-    with contextlib.suppress(OSError):  # the first folder that is not empty
+    with contextlib.suppress(OSError):  # It ends at the first folder that is not empty.
         for parent in parents_of(path):
             if not is_within(keep, parent):
                 os.rmdir(checkout.file(parent))
 
 
 def _replace(file: bytes, mode: str, content: bytes, old: Stamp | None, *, private: bool) -> None:
-    os.makedirs(folder := os.path.dirname(file), exist_ok=True)
+    folder = os.path.dirname(file)
+    os.makedirs(folder, exist_ok=True)
     draft = os.path.join(folder, f".linkcode-{uuid.uuid4().hex}".encode())
     try:
         if mode == LINK:
@@ -214,9 +217,17 @@ def _replace(file: bytes, mode: str, content: bytes, old: Stamp | None, *, priva
 
 
 def _permissions(mode: str, old: Stamp | None, *, private: bool) -> int:
-    bits = stat.S_IMODE(old.mode) if old and stat.S_ISREG(old.mode) else 0o644 if old else 0o666
-    if (mode == EXECUTABLE) != bool(bits & 0o100):
-        bits = bits | (bits & 0o444) >> 2 if mode == EXECUTABLE else bits & ~0o111
+    if old is None:
+        bits = 0o666
+    elif stat.S_ISREG(old.mode):
+        bits = stat.S_IMODE(old.mode)
+    else:
+        bits = 0o644
+    is_executable = bool(bits & stat.S_IXUSR)
+    if mode == EXECUTABLE and not is_executable:
+        bits |= (bits & 0o444) >> 2  # Whoever may read it may run it.
+    elif mode != EXECUTABLE and is_executable:
+        bits &= ~0o111
     return bits & 0o700 if private else bits
 
 

@@ -49,9 +49,8 @@ def proposal(top: str, base: str | None) -> tuple[str | None, list[str]]:
         hint = "Push that first, or open the pull request with gh."
         raise LinkCodeError(f"The remote does not have the base, {base}.", hint)
     shared = ask(top, "merge-base", "--end-of-options", "HEAD", base) or start
-    if hidden := int(
-        ask(top, "rev-list", "--count", "--end-of-options", f"{start}..{shared}") or 0
-    ):
+    count = ask(top, "rev-list", "--count", "--end-of-options", f"{start}..{shared}")
+    if hidden := int(count or 0):
         cause = f"This would publish {plural(hidden, 'commit')} of {base} that the remote lacks."
         raise LinkCodeError(cause, f"Push {base} first, or rebase onto the remote's.")
     if not (brought := subjects(top, start)):

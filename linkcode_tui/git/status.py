@@ -22,6 +22,10 @@ def standing_of(checkout: Checkout, base: str | None) -> tuple[str | None, GitSt
     return status.branch, standing
 
 
+def _depth(folder: str) -> int:
+    return folder.count("/") + 1 if folder else 0
+
+
 def folders_to_watch(checkout: Checkout) -> list[str]:
     """The shallowest that git does not ignore, and those in which it keeps branches."""
     scope, location = checkout.scope, checkout.location
@@ -32,7 +36,7 @@ def folders_to_watch(checkout: Checkout) -> list[str]:
         while folder not in folders:
             folders.add(folder)
             folder = folder.rpartition("/")[0]
-    shallowest = sorted(folders, key=lambda folder: folder.count("/") + bool(folder))[:MOST_WATCHED]
+    shallowest = sorted(folders, key=_depth)[:MOST_WATCHED]
     refs = (Path(location.repository, "refs", kind) for kind in ("heads", "remotes"))
     own = [location.git_folder, *(found for top in refs for found, _, _ in os.walk(top))]
     paths = [*own, *(os.path.join(checkout.top, folder) for folder in shallowest)]

@@ -75,7 +75,7 @@ class User:
                     stdout=subprocess.PIPE,
                     stderr=printed,
                     bufsize=0,
-                    start_new_session=True,  # so that nothing can prompt on the terminal
+                    start_new_session=True,  # Nothing can then prompt on the terminal.
                 )
             except (OSError, ValueError) as error:
                 raise GitFailed(f"Cannot run {what} in {directory}: {error}.") from None
@@ -103,7 +103,9 @@ class User:
             self._check(what, deadline)
             if select.select(sources, [], [], POLL_SECONDS if sources else 0.002)[0]:
                 chunk = process.stdout.read(1 << 16)
-                output, sources = output + chunk, sources if chunk else []
+                output += chunk
+                if not chunk:  # Its output has ended, so only its exit is left to wait for.
+                    sources = []
             if when_editing and process.stdin and output.endswith(b"linkcode-may-i\n"):
                 when_editing()
                 self._check(what, deadline)
@@ -119,13 +121,13 @@ class User:
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    """With its hooks. Those get time to tidy up, such as to bring back what they stashed."""
+    """End git and its hooks. They get time to tidy up, such as to restore what they stashed."""
     try:
         program = psutil.Process(process.pid)
         hooks, descendants = [program, *program.children()], program.children(recursive=True)
     except psutil.Error:
         hooks, descendants = [], []
-    # They inherit our ignoring of Ctrl+C, as in a script's background job.
+    # If this process ignores SIGINT, as a script's background job does, then so do they.
     first = signal.SIGTERM if signal.getsignal(signal.SIGINT) == signal.SIG_IGN else signal.SIGINT
     stages: tuple[tuple[int, list[psutil.Process], float], ...] = (
         (first, hooks, TIDYING_SECONDS),

@@ -15,7 +15,7 @@ from linkcode_tui.git.location import NoRepository, repository_of, top_of
 from linkcode_tui.git.program import GitFailed, ask, commit_of, fields, git
 from linkcode_tui.git.user import User
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.files.checkpoints import name_of
+from linkcode_tui.model.files.checkpoints import SUBMODULE, name_of
 from linkcode_tui.model.files.worktrees import Worktree, names_for
 from linkcode_tui.model.text import plural
 
@@ -56,7 +56,7 @@ def planned(workspace: str, folder: Path, task: str, prefix: str, base: str | No
         if any(branch in f"/{it}/" for it in known):
             return False
         try:
-            (place / name).mkdir(parents=True)  # repositories of one name share the place
+            (place / name).mkdir(parents=True)  # Repositories of one name share the place.
         except FileExistsError:
             return False
         return True
@@ -66,7 +66,7 @@ def planned(workspace: str, folder: Path, task: str, prefix: str, base: str | No
 
 
 def add(worktree: Worktree, user: User) -> None:
-    """Still empty. Filling it and its hook can be slow, and need not hold up the next one."""
+    """Make it without files. Those and its hook can be slow, and need not hold up the next."""
     commit = commit_of(worktree.workspace, worktree.base) or "HEAD"
     arguments = "--quiet", "--no-checkout", "-b", worktree.branch, worktree.path, commit
     user.git(worktree.workspace, "worktree", "add", *arguments)
@@ -95,7 +95,8 @@ def copy_in(worktree: Worktree, directory: str, patterns: Iterable[str]) -> tupl
     """Nothing is replaced, or written through a link that leads outside. Returns what matched."""
     workspace, targets = Path(worktree.workspace), []
     for source in (found for pattern in patterns for found in workspace.glob(pattern)):
-        targets.append(target := Path(directory, source.relative_to(workspace)))
+        target = Path(directory, source.relative_to(workspace))
+        targets.append(target)
         if not os.path.lexists(target) and target.resolve().is_relative_to(directory):
             target.parent.mkdir(parents=True, exist_ok=True)
             if source.is_dir():
@@ -107,8 +108,10 @@ def copy_in(worktree: Worktree, directory: str, patterns: Iterable[str]) -> tupl
 
 def lacks_submodules(directory: str) -> bool:
     top = top_of(directory)
-    has_some = os.path.exists(Path(top, ".gitmodules"))
-    return has_some and "\n-" in f"\n{ask(top, 'submodule', 'status')}"
+    if not os.path.exists(Path(top, ".gitmodules")):
+        return False
+    rows = (ask(top, "submodule", "status") or "").split("\n")
+    return any(row.startswith("-") for row in rows)  # git marks those not checked out.
 
 
 def losses(worktree: Worktree) -> list[str]:
@@ -134,12 +137,11 @@ def _lost_commits(worktree: Worktree) -> Iterator[str]:
     path, branch = worktree.path, worktree.branch
     # A commit that was left or reset away is only in the reflog. A rewritten one is no loss.
     visited, rewritten = set(log("--walk-reflogs", "--format=%H", "HEAD")), []
-    with contextlib.suppress(GitFailed):  # the branch may be gone
+    with contextlib.suppress(GitFailed):  # The branch may be gone.
         moves = (it.split(" ", 1) for it in log("-g", "--format=%H %gs", f"refs/heads/{branch}"))
         for (_, how), (earlier, _) in itertools.pairwise(moves):
-            rewritten += (
-                [earlier] if re.match(r"commit \(amend|rebase|pull .*\(finish", how) else []
-            )
+            if re.match(r"commit \(amend|rebase|pull .*\(finish", how):
+                rewritten.append(earlier)
     elsewhere = _not_on_other_refs(branch)
     on_branch = set(log("--format=%h", "--ignore-missing", f"refs/heads/{branch}", *elsewhere))
     tips = "--format=%h %s", "--ignore-missing", "HEAD", f"refs/heads/{branch}"
@@ -161,17 +163,19 @@ def _lost_files(worktree: Worktree) -> Iterator[str]:
             yield f"{kind} {name_of(entry[3:])}"
     for entry in fields(git(path, "ls-files", "-z", "-v", "--stage")):
         about, _, raw = entry.partition(b"\t")
-        (tag, mode, blob, _), file = about.decode().split(), Path(path, os.fsdecode(raw))
-        if mode == "160000" and file.is_dir() and any(file.iterdir()):
+        tag, mode, blob, _ = about.decode().split()
+        file = Path(path, os.fsdecode(raw))
+        if mode == SUBMODULE and file.is_dir() and any(file.iterdir()):
             yield f"submodule {name_of(raw)}, with any files and commits of its own"
         elif tag != "H" and file.is_file() and ask(path, "hash-object", str(file)) != blob:
-            yield f"changed {name_of(raw)}"  # git was told not to look at it
+            yield f"changed {name_of(raw)}"  # git was told not to look at it.
 
 
 def _has_twin(ours: Path, theirs: Path) -> bool:
+    """Whether the workspace has the same content at the same place."""
     if ours.is_symlink():
         return theirs.is_symlink() and ours.readlink() == theirs.readlink()
-    if theirs.is_symlink():  # perhaps to ours
+    if theirs.is_symlink():  # It may lead to ours, and so be no copy.
         return False
     if ours.is_dir():
         return all(_has_twin(child, theirs / child.name) for child in ours.iterdir())
@@ -205,7 +209,7 @@ def _moved_to(worktree: Worktree, repository: str) -> str | None:
         return None
     found = [it for it, rows in places.items() if f"branch refs/heads/{worktree.branch}" in rows]
     record = Path(repository, "worktrees", Path(worktree.path).name, "gitdir")
-    if not found and record.is_file():  # it is on another branch now
+    if not found and record.is_file():  # It is on another branch now.
         return os.path.dirname(os.fsdecode(record.read_bytes().strip()))
     return next(iter(found), None)
 

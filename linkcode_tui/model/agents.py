@@ -5,6 +5,8 @@ from linkcode_tui.model.thread.selection import Catalog
 
 
 class AgentInfo(Value):
+    """An agent's name, what it can do and what it offers."""
+
     name: str
     label: str
     can_steer: bool = False
@@ -28,6 +30,8 @@ class Finding(Value):
 
 
 class TrustReport(Value):
+    """All of a folder's configuration that the user must accept before an agent starts there."""
+
     findings: tuple[Finding, ...] = ()
     digest: str = ""
     """Identifies the configuration's content. Empty if there is nothing to trust."""
@@ -47,6 +51,8 @@ class Check(Value):
 
 
 class Installation(Value):
+    """Where an agent's program was found, or the problem and what to do about it."""
+
     agent: str
     path: str | None = None
     version: str = ""

@@ -11,4 +11,10 @@ class Value(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+        """A copy with some fields changed. Their names are checked, but not their values."""
+        copy = self.model_copy(update=changes)
+        # This runs for each streamed word. An unknown name shows as one attribute too many.
+        if len(copy.__dict__) != len(self.__dict__):
+            unknown = ", ".join(sorted(changes.keys() - self.__dict__.keys()))
+            raise TypeError(f"{type(self).__name__} has no field {unknown}")
+        return copy

@@ -19,6 +19,8 @@ class Greeting(Value):
 
 
 class Overview(Value):
+    """Everything about a host that belongs to no one thread."""
+
     workspaces: tuple[Workspace, ...] = ()
     agents: tuple[AgentInfo, ...] = ()
     settings: Settings = Settings()
@@ -37,6 +39,8 @@ class Appended(Value):
 
 
 class ConversationChanges(Value):
+    """What is new in the conversation that a client watches."""
+
     thread_id: str
     task_id: str | None = None
     count: int
@@ -47,6 +51,8 @@ class ConversationChanges(Value):
 
 
 class Changes(Value):
+    """All that changed on a host since a client last asked."""
+
     sequence: int
     """0 for the snapshot that a connection starts with."""
     threads: tuple[Thread, ...] = ()

@@ -36,7 +36,7 @@ class EnvironmentSettings(Value):
 
 
 class Setup(Value):
-    """Also what a repository's `.linkcode.toml` can hold."""
+    """How a worktree is prepared and checked. A repository's `.linkcode.toml` can hold it too."""
 
     copy_files: tuple[str, ...] | None = Field(
         default=None, description="Files or patterns to copy into a new worktree"

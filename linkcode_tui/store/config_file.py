@@ -59,9 +59,8 @@ def _explain(error: ValidationError) -> tuple[list[str], str]:
     keys = [key for key in first["loc"] if isinstance(key, str) and key != "[key]"]
     name = ".".join(keys)
     match first["type"]:
-        case "extra_forbidden" if (
-            keys[1:] and keys[-1] in Settings.model_fields
-        ):  # added at the end
+        case "extra_forbidden" if len(keys) > 1 and keys[-1] in Settings.model_fields:
+            # It was added at the end of the file, and so landed in the last section.
             return keys, f"{keys[-1]} belongs above the first [section]."
         case "string_type" if keys[0] == "keys" and isinstance(first["input"], dict):
             command_id = ".".join([keys[-1], *list(first["input"])[:1]])

@@ -20,7 +20,7 @@ _HINTS = {
 
 
 class Damaged(LinkCodeError):
-    """Waiting will not help, and writing could make it worse."""
+    """The database is corrupt. Waiting will not help, and writing could make it worse."""
 
     def __init__(self, message: str, hint: str = "") -> None:
         mend = (

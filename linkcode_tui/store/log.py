@@ -9,7 +9,7 @@ from linkcode_tui.wire.redaction import redacted
 
 
 class _PrivateLog(RotatingFileHandler):
-    """Created when there is first something to say."""
+    """A log that only its owner can read, without API keys. It is created on the first entry."""
 
     def _open(self) -> io.TextIOWrapper:
         file = Path(self.baseFilename)

@@ -1,4 +1,4 @@
-"""Where those files are."""
+"""Where LinkCode keeps its settings, data, log and sockets."""
 
 import hashlib
 import os
@@ -16,6 +16,8 @@ SOCKET_FOLDER_LIMIT = 75
 
 
 class Paths(NamedTuple):
+    """LinkCode's three folders, and the name of each thing in them."""
+
     config: Path
     data: Path
     logs: Path

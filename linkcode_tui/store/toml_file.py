@@ -61,7 +61,7 @@ def line_of(text: str, keys: Sequence[str]) -> int:
 
 def with_value(text: str, keys: Sequence[str], value: object) -> str:
     """The text with one value set, or removed if None. Comments and layout are kept."""
-    import tomlkit.items  # Slow to import, and needed only for edits.
+    import tomlkit.items  # It takes 7 ms, which every launch would pay, and only edits need it.
 
     # Without a final newline, an addition could land on the last line.
     document = tomlkit.parse(text and text.removesuffix("\n") + "\n")
@@ -75,7 +75,8 @@ def with_value(text: str, keys: Sequence[str], value: object) -> str:
     if value is None:
         table.pop(keys[-1], None)
     elif is_inline and isinstance(value, dict):
-        (inline := tomlkit.inline_table()).update(value)
+        inline = tomlkit.inline_table()
+        inline.update(value)
         table[keys[-1]] = inline
     else:
         table[keys[-1]] = value

@@ -12,6 +12,8 @@ log = logging.getLogger(__name__)
 
 
 class BackgroundJobs:
+    """Holds on to the tasks that it starts, and logs those that fail."""
+
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
 

@@ -27,7 +27,7 @@ def decode_line(line: str) -> Json | None:
     """None for anything but a JSON object, such as a login banner."""
     try:
         message = json.loads(line)
-        if _SURROGATE_ESCAPE.search(line):  # half an emoji could be neither stored nor shown
+        if _SURROGATE_ESCAPE.search(line):  # Half an emoji could be neither stored nor shown.
             message = json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return None

@@ -8,7 +8,7 @@ import json
 BLANK = "[API key]"
 # Blanking a shorter key would also damage ordinary text.
 SHORTEST_SECRET = 16
-# So much of a key, about its public prefix, may pass before the rest has arrived.
+# This many characters of a key, about its public prefix, may pass before the rest has arrived.
 HARMLESS_START = 8
 
 _secrets: tuple[str, ...] = ()

@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 
 class RpcError(Exception):
+    """A call's failure, as JSON-RPC carries it."""
+
     def __init__(self, code: int, message: str, data: Any = None) -> None:
         super().__init__(message)
         self.code = code
@@ -29,7 +31,7 @@ async def _refuse(method: str, params: Json) -> Any:
 
 
 class Peer:
-    """Notifications are handled in order; each request gets a task of its own."""
+    """Makes and answers calls. Notifications are handled in order, and requests side by side."""
 
     def __init__(
         self,
@@ -63,7 +65,7 @@ class Peer:
     def abandon(self, call_id: object) -> None:
         """Stop working on a request that the other end no longer needs answered."""
         if task := self._answering.pop(str(call_id), None):
-            # Once it has begun, so that it can still say that it was cancelled.
+            # The task is let start first, so that its handler can reply that it was cancelled.
             asyncio.get_running_loop().call_soon(task.cancel)
 
     async def run(self, messages: AsyncIterator[Json]) -> None:

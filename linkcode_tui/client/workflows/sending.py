@@ -19,11 +19,13 @@ async def send_with_images(
     paths: list[str] | None = None,
 ) -> None:
     """The images are read on this machine, so they reach a thread on any other."""
+    if paths is None:
+        paths = mentioned_images(text)
     names = []
-    for path in mentioned_images(text) if paths is None else paths:
+    for path in paths:
         encoded = await asyncio.to_thread(read_image, Path(path).expanduser())
         names.append(await environment.upload_image(encoded))
     if names:
         await environment.send(thread_id, message_id, text, names)
-    else:  # without the parameter, so that any older host takes it
+    else:  # Without the parameter, any older host takes it.
         await environment.send(thread_id, message_id, text)

@@ -16,6 +16,8 @@ _HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 
 
 class Line(NamedTuple):
+    """One row of a diff, with its number in the old and the new file."""
+
     old: int
     new: int
     sign: str
@@ -87,11 +89,15 @@ def numbered(diff: FileDiff) -> Iterator[Line]:
     for position, line in enumerate(diff.hunks.split("\n") if diff.hunks else ()):
         if hunk := _HUNK.match(line):
             old, new = int(hunk[1]), int(hunk[2])
-            yield from [Line(0, 0, "@", "")] if position else ()
+            if position:
+                yield Line(0, 0, "@", "")
             continue
         sign = line[:1] or " "
         yield Line(old, new, sign, line[1:])
-        old, new = old + (sign != "+"), new + (sign != "-")
+        if sign != "+":
+            old += 1
+        if sign != "-":
+            new += 1
 
 
 def side_by_side(lines: Iterable[Line]) -> Iterator[tuple[Line | None, Line | None]]:
@@ -99,8 +105,8 @@ def side_by_side(lines: Iterable[Line]) -> Iterator[tuple[Line | None, Line | No
     for is_change, run in itertools.groupby(lines, lambda line: line.sign in "+-"):
         if is_change:
             changed = list(run)
-            yield from itertools.zip_longest(
-                *([line for line in changed if line.sign == sign] for sign in "-+")
-            )
+            removed = [line for line in changed if line.sign == "-"]
+            added = [line for line in changed if line.sign == "+"]
+            yield from itertools.zip_longest(removed, added)
         else:
             yield from ((line, line) for line in run)

@@ -17,6 +17,8 @@ _BLANK = str.maketrans("\n\r\t\0\1", "     ")
 
 
 class Hit(Value):
+    """A match in the item at `index`, with the text on either side."""
+
     thread_id: str
     index: int
     before: str
@@ -47,17 +49,16 @@ def span_of(query: str, text: str) -> tuple[int, int] | None:
 
     lengths = range(len(text) + 1)
     first = bisect.bisect_right(lengths, start, key=folded_length) - 1
-    return first, max(
-        first + 1, bisect.bisect_right(lengths, start + len(wanted), key=folded_length) - 1
-    )
+    last = bisect.bisect_right(lengths, start + len(wanted), key=folded_length) - 1
+    return first, max(first + 1, last)
 
 
 def hit_in(thread_id: str, index: int, query: str, text: str) -> Hit | None:
     if (span := span_of(query, text)) is None:
         return None
     start, stop = span
-    lead = "…" * (start > _BEFORE) + text[max(0, start - _BEFORE) : start]
-    # The bars keep the spaces beside the match.
+    lead = f"…{text[start - _BEFORE : start]}" if start > _BEFORE else text[:start]
+    # `one_line` strips both ends, so a bar protects each space beside the match and is then cut.
     before, after = one_line(f"{lead}|")[:-1], one_line(f"|{text[stop : stop + _AFTER]}")[1:]
     return Hit(
         thread_id=thread_id,

@@ -10,6 +10,8 @@ USERS_TASK_PREFIX = "shell-"
 
 
 class Task(Value):
+    """One subagent, background command or `!` command of a thread."""
+
     id: str
     title: str = ""
     status: TaskStatus = "running"

@@ -36,6 +36,7 @@ def attribute(
         return bool(claims.name_for(change.name) or claims.command_for(change.name))
 
     removed = {it.old: it for it in changes if it.new is None and is_claimed(it)}
+    # These were removed before any checkpoint read them, perhaps by being moved.
     unread = {
         claims.command_for(it.name): it for it in changes if (it.old, it.new) == (UNKNOWN, None)
     }
@@ -82,8 +83,9 @@ def _by_lines(change: FileChange, name: str, claims: Claims, contents: Contents)
         return "shared"
     touched = {line[1:] for line in (*lines, *edits) if line[0] in "+-"} | {""}
     if [it for it in before if it not in touched] != [it for it in after if it not in touched]:
-        return "shared"  # someone has moved lines
-    if not (unexplained := lines - edits) and name in claims.edited:
+        return "shared"  # Someone else has moved lines.
+    unexplained = lines - edits
+    if not unexplained and name in claims.edited:
         return "own"
     command = claims.named.get(name)
     is_output = change.old is None and name not in claims.derived
@@ -94,9 +96,12 @@ def _explains(command: str, lines: set[str], is_output: bool) -> bool:
     """Whether it spells out what was written, or the file is new and holds only its output."""
     if is_output and not re.search(r"\b(echo|printf)\b|<<", command):
         return True
-    gained = [line[1:] in command for line in lines if line[0] == "+"]
+    gained = [line[1:] for line in lines if line[0] == "+"]
+    has_lost_lines = len(gained) < len(lines)
     only_appends = ">>" in command and not re.search("(?<![>2])>(?![>&])", command)
-    return all(gained) and not (only_appends and len(gained) < len(lines))
+    if only_appends and has_lost_lines:
+        return False
+    return all(line in command for line in gained)
 
 
 def _is_sure(change: FileChange) -> bool:

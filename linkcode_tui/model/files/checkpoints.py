@@ -38,7 +38,7 @@ def name_of(path: bytes) -> str:
 
 
 class FileChange(Value):
-    """A file's very bytes before and after a step. None stands for no file."""
+    """A file's exact bytes before and after a step. None stands for no file."""
 
     quoted_path: str
     """From the top of the checkout, percent-encoded since it need not be UTF-8."""

@@ -26,7 +26,7 @@ def plain(line: str) -> str:
 
 @dataclass
 class Claims:
-    """Paths are from the top of the checkout."""
+    """The files that a turn's tool calls say they wrote, by path from the top of the checkout."""
 
     edited: dict[str, set[str]] = field(default_factory=dict)
     """The lines that edit tools added to and removed from each file, with their signs."""
@@ -61,14 +61,16 @@ def _words(text: str) -> list[str]:
 def _pipelines(command: str, directory: str) -> Iterator[tuple[str, str]]:
     """Each with the directory that it runs in, for as long as that can be told."""
     place, outer = directory, None
-    body = "".join(command.partition("<<")[1:])  # a here-document belongs to its command
-    *earlier, last = _PIPELINE.findall(command.partition("<<")[0]) or [""]
-    for pipeline in (*earlier, last + body):
+    # A here-document is not split up. It stays with the pipeline that it follows.
+    start, marker, document = command.partition("<<")
+    *earlier, last = _PIPELINE.findall(start) or [""]
+    for pipeline in (*earlier, last + marker + document):
         if moved := _CD.match(pipeline):
             words = _words(moved[2])
             if len(words) != 1 or re.search(r"[$`*?]|^[~-]", words[0]):
                 return
-            outer = place if moved[1] else outer
+            if moved[1]:  # The `cd` is in a subshell, and lasts until that closes.
+                outer = place
             place = os.path.join(place, words[0])
             continue
         yield pipeline, place
@@ -92,19 +94,28 @@ def claims_of(
             claims.ran_commands = True
             for pipeline, place in _pipelines(call.detail or call.text, directory):
                 _add_command(claims, pipeline, place, checkout, exists)
+        if call.status == "failed":
+            continue
         patches = [(diff.path, diff.hunks) for diff in call.diffs]
-        if call.action == "edit" and not patches and call.text:  # it has yet to say what it did
-            patches = [(call.text, "")]
-        for label, hunks in patches if call.status != "failed" else ():
+        if call.action == "edit" and not patches and call.text:
+            patches = [(call.text, "")]  # So far the call has only named its file.
+        for label, hunks in patches:
             lines = {line[0] + plain(line[1:]) for line in hunks.split("\n") if line}
-            for word in label.removesuffix(" (deleted)").partition(" (a link to ")[0].split(" → "):
-                path = os.path.relpath(resolve(os.path.join(directory, word)), checkout)
-                is_moved_here = f" → {word}" in label  # where it had no lines to lose
+            only_adds = {line[0] for line in lines} == {"@", "+"}
+            for name in _names_in(label):
+                path = os.path.relpath(resolve(os.path.join(directory, name)), checkout)
+                # A file that was moved here had no lines to lose at this path.
+                is_moved_here = f" → {name}" in label
                 own = (line for line in lines if line[0] != "-" or not is_moved_here)
                 claims.edited.setdefault(path, set()).update(own)
-                if hunks.startswith("@@ -1 +1 @@") and {line[0] for line in lines} == {"@", "+"}:
+                if only_adds and hunks.startswith("@@ -1 +1 @@"):
                     claims.replaced.add(path)
     return claims
+
+
+def _names_in(label: str) -> list[str]:
+    """The file that a diff's label names, or both ends of a move."""
+    return label.removesuffix(" (deleted)").partition(" (a link to ")[0].split(" → ")
 
 
 def _add_command(

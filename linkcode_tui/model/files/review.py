@@ -19,6 +19,8 @@ class Cancelled(LinkCodeError):
 
 
 class ChangedFile(Value):
+    """One file in a list of changes. Its blobs name the two versions, for asking for its diff."""
+
     path: str
     status: Literal["added", "modified", "deleted", "renamed"]
     old_path: str | None = None
@@ -44,6 +46,8 @@ class ChangedFile(Value):
 
 
 class Changeset(Value):
+    """The files that changed within a scope."""
+
     files: tuple[ChangedFile, ...] = ()
     left_out: tuple[str, ...] = ()
     """Files that are ignored, too large or too many, and nested repositories."""
@@ -63,6 +67,8 @@ class Turn(Value):
 
 
 class CommitPlan(Value):
+    """What a commit of a thread's work would hold, and a suggested message."""
+
     message: str
     files: tuple[ChangedFile, ...]
     unsure: tuple[ChangedFile, ...]
@@ -100,6 +106,8 @@ def summary_of(files: Sequence[ChangedFile]) -> str:
 
 
 class Overlap(Value):
+    """Files that another active thread in the same repository has changed too."""
+
     thread_id: str
     files: tuple[str, ...]
     """The first few."""
@@ -111,6 +119,8 @@ class Overlap(Value):
 
 
 class Comment(NamedTuple):
+    """The user's remark on a line of a diff, kept until the comments are sent."""
+
     path: str
     line: int
     """0 for the file as a whole."""
@@ -124,7 +134,9 @@ def comments_message(comments: Sequence[Comment]) -> str:
     def told(comment: Comment) -> str:
         if not comment.line:
             return f"{comment.path}\n{comment.text}"
-        place = f"{comment.path}:{comment.line}" + " (a removed line)" * comment.is_removed
+        place = f"{comment.path}:{comment.line}"
+        if comment.is_removed:
+            place += " (a removed line)"
         return f"{place}\n> {comment.code.strip()[:300]}\n{comment.text}"
 
     return "\n\n".join(["Please address these review comments.", *map(told, sorted(comments))])

@@ -16,6 +16,8 @@ _IMAGE_MARK = re.compile(r"\[(?:local)?image\]", re.IGNORECASE)
 
 
 class RewindPreview(Value):
+    """What going back to before the message `prompt` would take back."""
+
     prompt: str
     items: int
     """How many would leave the conversation."""
@@ -63,7 +65,8 @@ def place_in_history(ours: Sequence[str], target: int, theirs: Sequence[str]) ->
     The lists differ where a command was expanded, or a message never reached the agent.
     """
 
-    def backwards(prompts: Sequence[str]) -> list[str]:  # a history may have lost its start
+    # They are matched from the end, because a history may have lost its start.
+    def backwards(prompts: Sequence[str]) -> list[str]:
         return [" ".join(_IMAGE_MARK.sub("", text).split()) for text in reversed(prompts)]
 
     matcher = difflib.SequenceMatcher(None, backwards(ours), backwards(theirs), autojunk=False)

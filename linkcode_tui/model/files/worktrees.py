@@ -13,6 +13,8 @@ MOST_ENTRANTS = 8
 
 
 class Worktree(Value):
+    """A git worktree at `path`, made from the repository of `workspace`."""
+
     path: str
     workspace: str
     branch: str
@@ -38,6 +40,8 @@ class Leftover(Value):
 
 
 class RaceResult(Value):
+    """What one entrant changed, and how long it worked."""
+
     thread_id: str
     files: tuple[ChangedFile, ...] = ()
     seconds: float
@@ -50,5 +54,6 @@ def names_for(task: str) -> Iterator[str]:
         if name and len(name) + len(word) >= NAME_LENGTH:
             break
         name = f"{name}-{word[:NAME_LENGTH]}".lstrip("-")
-    yield (name := name or "task")
+    name = name or "task"
+    yield name
     yield from (f"{name}-{number}" for number in itertools.count(2))
