@@ -81,6 +81,7 @@ def thread_json(thread: Thread) -> Json:
         "account": thread.account,
         "lost_history_ids": [lost.source for lost in thread.lost_histories],
         "background_tasks": thread.background_tasks,
+        "snoozed_until": thread.snoozed_until,
         "pinned": thread.pin_rank is not None,
         "pull_request": thread.pull_request.url if thread.pull_request else None,
         "worktree": thread.worktree.path if thread.worktree else None,

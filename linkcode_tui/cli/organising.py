@@ -1,5 +1,6 @@
 """`linkcode thread` and `search`."""
 
+import time
 from collections.abc import Awaitable, Callable
 
 import click
@@ -9,7 +10,9 @@ from linkcode_tui.cli.program import tell, with_host
 from linkcode_tui.client.channel import Channel
 from linkcode_tui.client.environment import Environment
 from linkcode_tui.model.conversation.search import SHORTEST_QUERY
+from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import visible
+from linkcode_tui.model.thread.snoozing import moment_from
 from linkcode_tui.model.thread.summary import Thread
 
 thread_argument = click.argument("thread_id", metavar="ID")
@@ -17,7 +20,7 @@ thread_argument = click.argument("thread_id", metavar="ID")
 
 @click.group()
 def thread() -> None:
-    """Stop, close, pin, settle, rename, link or fork a thread."""
+    """Stop, close, pin, settle, snooze, rename, link or fork a thread."""
 
 
 def _report(done: str, changed: Thread, as_json: bool) -> None:
@@ -57,10 +60,32 @@ _verb("pin", "Pinned", "Keep it above the active threads.", lambda e: e.pin)
 _verb("unpin", "Unpinned", "Put it back among the active threads.", lambda e: e.unpin)
 _verb("settle", "Settled", "Move it out of the active list.", lambda e: e.settle)
 _verb("unsettle", "Restored", "Keep it active until there is new activity.", lambda e: e.unsettle)
+_verb("wake", "Woke", "End its snooze.", lambda e: e.wake)
 _verb("rename", "Renamed", "Give it a new title.", lambda e: e.rename, "title")
 _verb("retitle", "Retitled", "Have its agent generate a new title.", lambda e: e.retitle)
 _verb("link", "Linked", "Link a pull request to it.", lambda e: e.link_pull_request, "url")
 _verb("unlink", "Unlinked", "Remove its pull request.", lambda e: e.unlink_pull_request)
+
+
+def _read_moment(_context: click.Context, _parameter: click.Parameter, text: str) -> float:
+    """It is read here, so that 18:30 is the user's time even for a thread on another machine."""
+    try:
+        return moment_from(text, time.time())
+    except LinkCodeError as error:
+        raise click.BadParameter(visible(str(error))) from None
+
+
+@thread.command()
+@thread_argument
+@click.argument("until", metavar="WHEN", callback=_read_moment)
+@with_host
+async def snooze(channel: Channel, thread_id: str, until: float, as_json: bool) -> None:
+    """Hide it until WHEN, such as 20m, 2h, 18:30 or tomorrow."""
+    found = await find_thread(channel.environment, thread_id)
+    await channel.environment.snooze(found.id, until)
+    _report("Snoozed", await channel.environment.thread(found.id), as_json)
+    if not as_json:
+        tell(time.strftime("It wakes on %a %d %b at %H:%M.", time.localtime(until)))
 
 
 @thread.command()

@@ -21,7 +21,7 @@ from linkcode_tui.model.thread.listed import in_list_order
 
 
 @click.command("list")
-@click.option("--all", "everything", is_flag=True, help="Include settled threads.")
+@click.option("--all", "everything", is_flag=True, help="Include settled and snoozed threads.")
 @with_host
 async def list_threads(channel: Channel, everything: bool, as_json: bool) -> None:
     """List the threads: pinned ones, then the newest first."""

@@ -104,3 +104,17 @@ def test_only_hosts_that_gh_is_signed_in_to_are_asked(machine, other, github, in
     told = machine.cli("thread", "link", thread, "https://other.example/a/b/pull/1").stderr
     assert "not signed in to other.example" in told and "other.example" not in github.hosts_asked
     assert "not a pull request" in machine.cli("thread", "link", thread, "a/b#1", status=1).stderr
+
+
+def test_a_snoozed_thread_is_listed_only_with_all_until_it_wakes(machine, other):
+    thread = machine.json("run", "hello")["id"]
+    for wrong in ("soon", "25:00", "0m"):
+        assert "tomorrow" in machine.cli("thread", "snooze", thread, wrong, status=2).stderr
+    until_then = machine.json("thread", "snooze", thread, "2h")["snoozed_until"]
+    assert 7_100 < until_then - time.time() <= 7_200
+    assert machine.json("list") == [] and thread[:8] not in machine.cli("list").stdout
+    assert [found["snoozed_until"] for found in machine.json("list", "--all")] == [until_then]
+    assert "snoozed" in machine.cli("list", "--all").stdout
+    assert "at 18:30" in machine.cli("thread", "snooze", thread, "18:30").stderr
+    assert machine.json("thread", "wake", thread)["snoozed_until"] is None
+    assert len(machine.json("list")) == 1
