@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.geometry import Region
 
-from linkcode_tui.ui.clicks import Clicks
-from linkcode_tui.ui.keyboard import Keyboard
 from linkcode_tui.ui.startup import Ending, Launch
 from linkcode_tui.ui.terminal.app import TerminalApp
+from linkcode_tui.ui.terminal.clicks import Clicks
 from linkcode_tui.ui.terminal.compositor import draw_sparingly
+from linkcode_tui.ui.terminal.keyboard import Keyboard
 from linkcode_tui.ui.widgets.edges import draw_empty_edges
 from linkcode_tui.ui.widgets.main_screen import MainScreen
 from linkcode_tui.ui.widgets.painted import Painted

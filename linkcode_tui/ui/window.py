@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Iterator
-from types import SimpleNamespace
 
 from linkcode_tui.client.mirror import Mirror, Mirrors, ThreadRef
 from linkcode_tui.model.feed import Changes
@@ -23,7 +22,6 @@ from linkcode_tui.ui.controllers.routing import Router
 from linkcode_tui.ui.controllers.thread_list import ThreadList
 from linkcode_tui.ui.controllers.transcript_controller import TranscriptController
 from linkcode_tui.ui.dialogs.base import DialogStack
-from linkcode_tui.ui.keyboard import Keyboard
 from linkcode_tui.ui.startup import Ending, Launch
 from linkcode_tui.ui.state.drafts import Drafts
 from linkcode_tui.ui.state.feedback import WARNING_SECONDS, Feedback
@@ -33,6 +31,7 @@ from linkcode_tui.ui.state.outbox import Outbox
 from linkcode_tui.ui.state.view import View
 from linkcode_tui.ui.terminal.app import TerminalApp
 from linkcode_tui.ui.terminal.handover import Terminal
+from linkcode_tui.ui.terminal.keyboard import Keyboard
 from linkcode_tui.ui.widgets.main_screen import MainScreen
 
 LEAVING_SECONDS = 2
@@ -87,16 +86,13 @@ class Window:
         def offer_requests(ref: ThreadRef) -> None:
             feedback.start(answer_requests(self.context, ref, unasked=True))
 
-        notices = Notices(screen, mirrors, view, outbox, feedback, dialogs, keymap, hints)
-        # The test of the crash report provokes a crash through this.
-        notices.window = SimpleNamespace(app=app, local=mirrors.local)  # type: ignore[attr-defined]
         self._controllers: list[Controller] = [
             Preferences(launch, mirrors, view, keymap, feedback, use_theme),
             Navigation(launch, mirrors, view, screen.composer, feedback, terminal.leave, take_keys),
             TranscriptController(screen, view, keymap, feedback, lambda: app.app_focus),
             Attention(app, mirrors, view, drafts, offer_requests),
             ThreadList(screen, mirrors, view, listing, keymap),
-            notices,
+            Notices(screen, mirrors, view, outbox, feedback, dialogs, keymap, hints),
             Chrome(screen, mirrors, view, listing, dialogs, hints, launch.is_demo, changed),
         ]
 

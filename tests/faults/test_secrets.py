@@ -97,11 +97,11 @@ from linkcode_tui.ui.controllers import notices
 from linkcode_tui.__main__ import main
 
 def refresh(self):
-    if not self.window.local.online:
+    if not self._mirrors.local.online:
         return
     local = "held" + "-in-a-local"
-    key = self.window.app.launch.machine.paths.secrets_file.read_text()
-    self.window.app.call_later(lambda: int(key, len(local)))
+    key = self._screen.app.launch.machine.paths.secrets_file.read_text()
+    self._screen.app.call_later(lambda: int(key, len(local)))
 
 notices.Notices.refresh = refresh
 main()

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from types import SimpleNamespace
 
 from textual import events
 from textual.keys import _character_to_key
@@ -41,12 +40,7 @@ class WindowState:
 
     def __getattr__(self, name):
         context = self._app.assembled.context
-        return getattr(context.view if name == "target" else context.mirrors, name)
-
-    @property
-    def current(self):
-        ref = self._app.assembled.context.view.current
-        return SimpleNamespace(thread=ref.thread, link=ref.mirror)
+        return getattr(context.view if name in ("current", "target") else context.mirrors, name)
 
 
 class Ui:

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from linkcode_tui.ui.clicks import DOUBLE_CLICK_SECONDS
+from linkcode_tui.ui.terminal.clicks import DOUBLE_CLICK_SECONDS
 from tests.support.waiting import until
 
 

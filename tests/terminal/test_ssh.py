@@ -28,7 +28,7 @@ def sshd(machine, remote):
 async def open_remote_thread(ui, title):
     await ui.shows("devbox  shop")
     await ui.run(title)
-    await ui.until(lambda: ui.app.window.current.link.name == "devbox")
+    await ui.until(lambda: ui.app.window.current.mirror.name == "devbox")
 
 
 def test_commands_act_there_with_its_login_environment_and_none_of_ours(sshd, machine, remote):
@@ -131,7 +131,7 @@ async def test_a_project_is_one_entry_and_stays_on_the_current_machine(sshd, mac
             await ui.press("f5")
             await ui.pick(project)
             await ui.until(lambda: project in ui.thread.directory)
-            return ui.app.window.current.link.name, ui.thread.directory.rpartition("/")[2]
+            return ui.app.window.current.mirror.name, ui.thread.directory.rpartition("/")[2]
 
         await ui.type("my task")
         assert await move_to("api") == ("", "api")

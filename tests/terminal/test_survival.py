@@ -12,7 +12,7 @@ from tests.support.waiting import is_gone, until
 
 # The real app, except that F12 raises where Textual would notice.
 CRASHING = """
-from linkcode_tui.ui.keyboard import Keyboard
+from linkcode_tui.ui.terminal.keyboard import Keyboard
 received = Keyboard.received
 def crash_on_f12(self, event):
     api_key = "never" + "-printed"

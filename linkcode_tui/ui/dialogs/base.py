@@ -11,8 +11,8 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from linkcode_tui.model.text import one_line
-from linkcode_tui.ui.keyboard import Keyboard
 from linkcode_tui.ui.state.feedback import Feedback
+from linkcode_tui.ui.terminal.keyboard import Keyboard
 from linkcode_tui.ui.terminal.keys import Input
 
 T = TypeVar("T")

@@ -9,9 +9,9 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from linkcode_tui.model.text import visible
-from linkcode_tui.ui.clicks import ClickJudge
 from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, DialogStack
 from linkcode_tui.ui.dialogs.pager import PAGING_KEYS, Pager
+from linkcode_tui.ui.terminal.clicks import ClickJudge
 from linkcode_tui.ui.terminal.keys import Input, key_of, text_of
 from linkcode_tui.ui.widgets.lines import Runs, hang, wrap
 from linkcode_tui.ui.widgets.painted import RowList

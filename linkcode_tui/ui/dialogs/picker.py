@@ -14,9 +14,9 @@ from textual.widget import Widget
 from textual.widgets import Input as Field
 
 from linkcode_tui.model.text import as_typed, one_line, visible
-from linkcode_tui.ui.clicks import ClickJudge
 from linkcode_tui.ui.dialogs.base import CANCEL_KEYS, Dialog, DialogStack
 from linkcode_tui.ui.dialogs.pager import Pager
+from linkcode_tui.ui.terminal.clicks import ClickJudge
 from linkcode_tui.ui.terminal.keys import Input, key_of, run_editing_key, text_of
 from linkcode_tui.ui.widgets.lines import Runs
 from linkcode_tui.ui.widgets.painted import RowList

@@ -11,7 +11,7 @@ from textual.notifications import SeverityLevel
 
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import visible
-from linkcode_tui.ui.keyboard import Keyboard
+from linkcode_tui.ui.terminal.keyboard import Keyboard
 from linkcode_tui.wire.jobs import BackgroundJobs
 
 INFORMATION_SECONDS = 3
