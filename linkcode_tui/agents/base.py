@@ -44,6 +44,8 @@ _KEY_PREFIXES = {
 
 @dataclass(frozen=True)
 class Launch:
+    """Everything that one start of an agent's process needs to know."""
+
     directory: str
     variables: Variables
     selection: Selection = field(default_factory=Selection)
@@ -76,7 +78,7 @@ class Prompt(NamedTuple):
 
 
 def is_compaction(prompt: Prompt, agent: str) -> bool:
-    """For an agent that compacts on a call of its own, which takes no instructions."""
+    """Whether this is `/compact`, for an agent whose call to compact takes no instructions."""
     word, *rest = prompt.text.split(maxsplit=1) or [""]
     if word == COMPACT.id and rest:
         raise LinkCodeError(f"{agent} takes nothing after {word}.", f"Send {word} by itself.")
@@ -84,6 +86,8 @@ def is_compaction(prompt: Prompt, agent: str) -> bool:
 
 
 class Listener(Protocol):
+    """How a connection reaches its thread: to report events, and to ask the user."""
+
     def report(self, event: Event) -> None: ...
 
     async def ask(self, request: Request) -> Answer:
@@ -118,7 +122,7 @@ class Connection(Protocol):
         """
 
     async def title_for(self, conversation: str) -> str:
-        """From the agent's own model, leaving no trace. Only if it declares `can_title`."""
+        """Ask the agent's model for a title, leaving no trace. Needs `can_title`."""
 
     async def stop_task(self, task_id: str) -> None:
         """Called only for an agent that declares `can_stop_tasks`."""
@@ -127,7 +131,7 @@ class Connection(Protocol):
 
 
 class Adapter(ABC):
-    """An agent program. Importing an adapter must be cheap; `connect` loads the rest."""
+    """An agent program. The host imports every adapter, so `connect` loads what is costly."""
 
     info: AgentInfo
     default_program: Sequence[str] = ()
@@ -171,10 +175,10 @@ class Adapter(ABC):
 
     @abstractmethod
     def history(self, variables: Variables, spawn: Spawn) -> History:
-        """`spawn` is for an agent that has to be asked."""
+        """`spawn` is for an agent whose history can be read only by running it."""
 
     def copy_history(self, history_id: str, variables: Variables) -> str | None:
-        """The copy's id, for an agent that a forking start leaves without one. Blocks."""
+        """Copy a history and return the id, if starting a fork would not store one. Blocks."""
         return None
 
     def trust_report(self, directory: str, variables: Variables) -> TrustReport:
@@ -195,7 +199,7 @@ class Adapter(ABC):
         return shutil.which(path, path=variables.get("PATH"))
 
     def interactive(self, arguments: Sequence[str], variables: Variables) -> list[str]:
-        """For a terminal that may not have this PATH and history, as over `ssh -t`."""
+        """A command that brings its own PATH and history, which `ssh -t` would not have."""
         steps = [
             f"unset {name}" if value is None else f"export {name}={shlex.quote(value)}"
             for name, value in self.history_place(variables).items()
@@ -228,12 +232,12 @@ class Adapter(ABC):
 
 
 def output_of(command: Sequence[str], variables: Variables) -> str:
-    """Empty if it cannot be run."""
+    """What the command prints, or nothing if it cannot be run."""
     try:
         return subprocess.run(
             command,
             env=variables,
-            cwd="/",  # a project's settings must not load before they are trusted
+            cwd="/",  # A project's settings must not load before they are trusted.
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",

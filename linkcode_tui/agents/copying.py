@@ -21,7 +21,7 @@ async def prompts_in(file: Path | None, tree: Tree, typed: Callable[[Json], str]
 
 
 def copy_rows(file: Path, target: Path, old: str, new: str, mark: str | None) -> None:
-    """With `new` in place of `old`."""
+    """Copy the whole rows up to and including the one at `mark`, with `new` in place of `old`."""
     place = 0
     target.touch(0o600)
     with file.open("rb") as rows, target.open("wb") as copy:

@@ -23,7 +23,7 @@ def _tag_of(process: psutil.Process) -> str:
 
 
 def inherited_tag(pid: int, prefix: str) -> str | None:
-    """That of its furthest such ancestor, since a process can change its own."""
+    """The tag of its furthest ancestor with this prefix, since a process can change its own."""
     try:
         process = psutil.Process(pid)
         tags = map(_tag_of, reversed([process, *process.parents()]))
@@ -33,7 +33,7 @@ def inherited_tag(pid: int, prefix: str) -> str | None:
 
 
 def is_someone_elses(pid: int, tag: str) -> bool:
-    """Whether the process is alive, and no agent under this tag."""
+    """Whether the process is alive and does not belong to an agent with this tag."""
     try:
         return _is_alive(psutil.Process(pid)) and not inherited_tag(pid, tag)
     except (psutil.Error, ValueError):
@@ -70,7 +70,7 @@ def end_tagged(tag: str) -> None:
     while any(map(_is_alive, processes)) and time.monotonic() < deadline:
         time.sleep(0.01)
     killed: set[psutil.Process] = set()
-    # Again and again, since one may start another between being found and being killed.
+    # The search is repeated, since a process may start another just before it is killed.
     while survivors := (processes | _tagged(tag)) - killed:
         killed |= survivors
         for process in survivors:

@@ -13,6 +13,8 @@ Outcome = Literal["completed", "interrupted", "failed", "signed_out", "limit"]
 
 @dataclass(frozen=True, slots=True)
 class TextDelta:
+    """More text for the streaming message that has this key."""
+
     key: str
     kind: Literal["user", "assistant", "thinking"]
     text: str
@@ -40,6 +42,8 @@ class TurnEnded:
 
 @dataclass(frozen=True)
 class HistoryNamed:
+    """The id under which the agent stores this conversation, and can resume it."""
+
     history_id: str
 
 

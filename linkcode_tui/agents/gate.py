@@ -14,20 +14,22 @@ PLAN_IS_READ_ONLY = "Plan mode is read-only, and this could change something. Pu
 
 def inside(directory: str, path: str) -> Path | None:
     """The path from the directory on, if it stays inside it once links are followed."""
-    if path.startswith(("~", "@", "file:")):  # agents expand these in their own ways
+    if path.startswith(("~", "@", "file:")):  # Each agent expands these in its own way.
         return None
     real = Path(directory, path).resolve()
     return real.relative_to(directory) if real.is_relative_to(directory) else None
 
 
 def refusal(answer: Answer) -> str:
-    """What the model is told."""
+    """What the model is told when its request is denied."""
     if answer.message == PLAN_IS_READ_ONLY:
         return answer.message
     return f"The user said no: {answer.message}" if answer.message else "The user said no."
 
 
 class Gate:
+    """Holds a thread's policy, and by it allows a request, denies it or asks the user."""
+
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
         self._policy = "ask"
@@ -48,6 +50,7 @@ class Gate:
     async def permit(
         self, request: Request, action: ToolAction, *, edits: Sequence[str] = ()
     ) -> Answer:
+        """Like `ask`, but Bypass allows the request without asking."""
         if self._policy == "bypass":
             return Answer(decision="allow")
         return await self.ask(request, action, edits=edits)
@@ -68,6 +71,7 @@ class Gate:
                 request = request.but(access=None)
             return await self._listener.ask(request)
         if self._policy != "plan":
+            # Switching to Plan mode while the user is being asked denies the request.
             asked = asyncio.create_task(self._listener.ask(request))
             planning = asyncio.create_task(self._planning.wait())
             try:

@@ -16,7 +16,7 @@ from linkcode_tui.wire.redaction import redacted
 
 ROWS_BETWEEN_PAUSES = 100
 
-# By path, with the time and size that the file had.
+# Each file's description is cached by path, with the time and size that the file had then.
 _descriptions: dict[str, tuple[tuple[int, int], HistoryEntry | None]] = {}
 
 log = logging.getLogger(__name__)
@@ -32,12 +32,16 @@ class Replay(Protocol):
 
 
 class Marked(NamedTuple):
+    """A prompt in a history, with the place at which a rewind to it would cut."""
+
     text: str
     mark: str | None
     """Where a copy without this prompt would end, if one can."""
 
 
 class History(ABC):
+    """The conversations that one agent has stored, in its own format."""
+
     is_exclusive = False
     """Whether the agent itself keeps others out of a conversation that it has open."""
     has_times = True
@@ -54,7 +58,7 @@ class History(ABC):
         return next((e for e in await self.entries() if e.history_id == history_id), None)
 
     def file(self, history_id: str) -> Path | None:
-        """What changes when the conversation goes on. Blocks."""
+        """The file that changes when the conversation goes on. Blocks."""
         return None
 
     def holders(self, history_id: str) -> list[int]:
@@ -71,21 +75,24 @@ class History(ABC):
 
 
 class FileHistory(History):
-    """One file for each conversation."""
+    """A history that keeps one file for each conversation."""
 
     @abstractmethod
     def files(self) -> Iterable[Path]: ...
 
     @abstractmethod
     def describe(self, file: Path) -> HistoryEntry | None:
-        """From as little of the file as will do. Blocks."""
+        """Describe a conversation, reading as little of its file as will do. Blocks."""
 
     async def entries(self) -> list[HistoryEntry]:
         return await asyncio.to_thread(self._described, self.files())
 
     async def find(self, history_id: str) -> HistoryEntry | None:
         file = await asyncio.to_thread(self.file, history_id)
-        return next(iter(await asyncio.to_thread(self._described, [file] if file else [])), None)
+        if file is None:
+            return None
+        entries = await asyncio.to_thread(self._described, [file])
+        return entries[0] if entries else None
 
     def _described(self, files: Iterable[Path]) -> list[HistoryEntry]:
         found = []
@@ -126,6 +133,7 @@ def rows_of(file: Path, offset: int = 0, mentioning: bytes = b"") -> Iterator[tu
 
 
 def last_rows(file: Path, mentioning: bytes, size: int = 1 << 16) -> list[Json]:
+    """The rows with `mentioning` in the last `size` bytes of the file, oldest first."""
     with file.open("rb", buffering=0) as content:
         content.seek(max(0, os.fstat(content.fileno()).st_size - size))
         tail = content.read()
@@ -147,7 +155,10 @@ class Tree(NamedTuple):
 
 
 async def living_rows(file: Path, tree: Tree, offset: int) -> AsyncIterator[tuple[int, Json]]:
-    """In two passes, so that the file is never in memory. A torn row loses only itself."""
+    """The rows that are on no dead branch, each with its offset.
+
+    Two passes keep the file out of memory. A damaged row is skipped without losing those after it.
+    """
     key = f'"{tree.parent}"'.encode()
     dead: set[str] = set()
     follows: dict[str, str | None] = {}

@@ -18,7 +18,10 @@ UNREAD_LIMIT = 10_000
 
 
 class AgentProcess(asyncio.SubprocessProtocol):
-    """A protocol, since asyncio's `Process` sees no exit while a grandchild holds the pipes."""
+    """A running agent program, with keys redacted from its output.
+
+    It is a protocol because asyncio's `Process` sees no exit while a grandchild holds the pipes.
+    """
 
     _transport: asyncio.SubprocessTransport
 
@@ -45,7 +48,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
             *command,
             cwd=directory,
             env={**variables, "PWD": directory, TAG_VARIABLE: tag},
-            start_new_session=True,  # keeps the terminal's signals away
+            start_new_session=True,  # This keeps the terminal's signals away.
         )
         return process
 
@@ -53,7 +56,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         return read_messages(self._stdout, redacted)
 
     async def read_line(self) -> str:
-        """For an agent whose output is not the protocol. Empty at its end."""
+        """One line, for an agent whose output is plain text. It is empty once output ends."""
         return redacted(await read_line(self._stdout))
 
     async def read_some(self) -> bytes:
@@ -66,7 +69,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
     def write(self, data: bytes) -> None:
         stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
         self._unread = self._unread + 1 if stdin.get_write_buffer_size() else 0
-        if self._unread > UNREAD_LIMIT:  # such as our answers to a flood of requests
+        # An agent that floods us with requests and reads no answers would fill our memory.
+        if self._unread > UNREAD_LIMIT:
             self._stdout.set_exception(LinkCodeError(f"It left {UNREAD_LIMIT:,} messages unread."))
         elif not stdin.is_closing():
             stdin.write(data)

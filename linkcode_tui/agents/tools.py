@@ -29,6 +29,8 @@ _SITE = re.compile(r"(?:https://|(?=http://))((?:http://)?[a-z0-9.-]+(?::[0-9]+)
 
 
 class Tool(NamedTuple):
+    """How the calls of one of an agent's tools are shown and judged."""
+
     label: str
     action: ToolAction = "other"
     target: str = ""

@@ -37,7 +37,7 @@ def read(file: Path) -> str:
         if file.stat().st_size > SIZE_LIMIT:
             raise LinkCodeError(f"{file} is over 4 MB, too large to review.", "Shorten it.")
         return file.read_text(encoding="utf-8-sig", errors="replace")
-    except PermissionError:  # the agent cannot read it either
+    except PermissionError:  # The agent cannot read it either.
         return ""
 
 

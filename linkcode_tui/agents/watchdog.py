@@ -7,7 +7,7 @@ from linkcode_tui.agents import descendants
 
 
 class Watchdog:
-    """A shell that waits on a pipe from the host, at no cost, and sweeps when it closes."""
+    """A shell that waits on a pipe from the host, and ends the agents if the pipe just closes."""
 
     def __init__(self, tag: str) -> None:
         sweep = [sys.executable, "-P", descendants.__file__, tag]

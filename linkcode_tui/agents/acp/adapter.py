@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from linkcode_tui.agents.acp.connection import AcpConnection
+from linkcode_tui.agents.acp.history import AcpHistory
 from linkcode_tui.agents.base import (
     Adapter,
     Connection,
@@ -35,13 +37,9 @@ class AcpAdapter(Adapter):
     async def connect(
         self, process: AgentProcess, launch: Launch, listener: Listener
     ) -> Connection:
-        from linkcode_tui.agents.acp.connection import AcpConnection
-
         return AcpConnection(self.info.label, process, launch, listener)
 
     def history(self, variables: Variables, spawn: Spawn) -> History:
-        from linkcode_tui.agents.acp.history import AcpHistory
-
         return AcpHistory(self.info, spawn if self.locate(variables) else None)
 
     def trust_report(self, directory: str, variables: Variables) -> TrustReport:

@@ -126,12 +126,13 @@ class AcpConnection:
             try:
                 state = await self._peer.call(method, {**place, "sessionId": history_id})
             except RpcError as error:
-                # Agents give a missing session various codes, but these pass.
+                # Agents give a missing session various codes, so any error is taken for that,
+                # except these temporary ones.
                 if error.code in (AUTH_REQUIRED, QUOTA_EXCEEDED, OVERLOADED):
                     raise
                 raise HistoryMissing(f"{self._label} cannot load this one: {error}.") from error
         self._options.read(state or {})
-        # Set last: until now updates were a replay of what is already stored.
+        # The id is set last so that earlier updates, which replay what is stored, are ignored.
         self._session_id = history_id or state["sessionId"]
         if not isinstance(self._session_id, str):
             raise LinkCodeError(f"{self._label} gave its session an id that is not text.")
@@ -152,7 +153,7 @@ class AcpConnection:
         self._tasks.start(self._turn(blocks))
 
     async def title_for(self, conversation: str) -> str:
-        return ""  # ACP has no session that leaves no trace
+        return ""  # ACP cannot ask the model anything without storing a session.
 
     async def stop_task(self, task_id: str) -> None:
         """ACP has no tasks."""
@@ -189,15 +190,14 @@ class AcpConnection:
             is_cancelled = error.code == REQUEST_CANCELLED
             ending = events.TurnEnded("interrupted") if is_cancelled else self._failure(error)
         except Disconnected:
-            return  # The manager reports how the process ended.
+            return  # The host reports how the process ended.
         self._calls.clear()
         self._run_kind = ""
         self._report(ending)
 
     def _failure(self, error: RpcError) -> events.TurnEnded:
-        message = f"{self._label}: {error}" + (
-            f" ({one_line(str(error.data), 1_000)})." if error.data else "."
-        )
+        detail = f" ({one_line(str(error.data), 1_000)})" if error.data else ""
+        message = f"{self._label}: {error}{detail}."
         if error.code == AUTH_REQUIRED:
             return events.TurnEnded("signed_out", message, "Sign in with the agent's own command.")
         if error.code == QUOTA_EXCEEDED:
@@ -211,9 +211,8 @@ class AcpConnection:
             return
         try:
             update = parameters["update"]
-            if (
-                update["sessionUpdate"] == "available_commands_update"
-            ):  # may precede the session's id
+            # The list of commands may arrive before the session's id is known.
+            if update["sessionUpdate"] == "available_commands_update":
                 commands = (
                     Offer(
                         id=f"/{found['name']}", label="", description=found.get("description", "")
@@ -286,8 +285,9 @@ class AcpConnection:
         if method != "session/request_permission":
             raise RpcError(METHOD_NOT_FOUND, f"LinkCode does not offer {method}")
         call = self._call_updated(parameters["toolCall"])
-        # Never `allow_always`: the agent would keep a rule that cannot be listed or revoked.
-        options = {option["kind"]: option["optionId"] for option in parameters["options"][::-1]}
+        # We avoid `allow_always`, since the agent would keep a rule that cannot be listed or
+        # revoked.
+        options = {option["kind"]: option["optionId"] for option in reversed(parameters["options"])}
         request = call.request((ALLOW_ONCE, DENY))
         if "allow_once" not in options:
             forever = ALLOW_ONCE.but(label=f"Allow, and let {self._label} remember it")

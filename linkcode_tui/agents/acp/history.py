@@ -14,6 +14,8 @@ from linkcode_tui.model.text import one_line
 
 
 class _Onlooker:
+    """The listener while a history is read: it passes events on and denies every request."""
+
     def __init__(self, replay: Replay | None) -> None:
         self._replay = replay
 

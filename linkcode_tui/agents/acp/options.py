@@ -21,6 +21,8 @@ _POLICIES = {
 
 @dataclass
 class _Option:
+    """One setting: the values that it offers, and the request that switches it."""
+
     method: str
     parameter: str
     fixed: Json
@@ -30,6 +32,8 @@ class _Option:
 
 
 class Options:
+    """The models, efforts and policies that an ACP session offers, and those in force."""
+
     def __init__(self) -> None:
         self._options: dict[Setting, _Option] = {}
 

@@ -32,7 +32,7 @@ def text_of(content: Json) -> str:
 
 
 class Call:
-    """Updates carry only the fields that changed, so each call accumulates them."""
+    """One tool call, built up from updates that carry only the fields that changed."""
 
     def __init__(self, call_id: str, directory: str) -> None:
         self._directory = directory

@@ -90,14 +90,15 @@ class ClaudeAdapter(Adapter):
         if os.geteuid() != 0 or launch.variables.get("IS_SANDBOX") == "1":
             command.append("--allow-dangerously-skip-permissions")
         selection = launch.selection
-        if selection.policy:  # `select` sets it next; if that is refused, the agent asks
+        # The agent starts in the mode that asks, and stays in it if `select` is then refused.
+        if selection.policy:
             command.append("--permission-mode=default")
         if selection.model:
             command.append(f"--model={selection.model}")
-        if selection.effort == "max":  # the one level that some versions take only here
+        if selection.effort == "max":  # Some versions take this level only as a flag.
             command.append("--effort=max")
         if launch.history_id:
-            # By file, since an id is looked up only under the directory that it began in.
+            # A fork names the file, since an id is looked up only under the directory it began in.
             command.append(f"--resume={file if file and launch.fork else launch.history_id}")
         if launch.fork:
             command.append("--fork-session")
@@ -109,16 +110,19 @@ class ClaudeAdapter(Adapter):
     def variables(self, inherited: Variables) -> dict[str, str]:
         variables = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", **without_unapproved_key(inherited)}
         variables.pop("CLAUDECODE", None)
-        variables.pop("CLAUDE_PROJECT_DIR", None)  # restore_key.sh knows a hook by it.
+        # restore_key.sh takes this variable as the sign that it runs a hook or a server.
+        variables.pop("CLAUDE_PROJECT_DIR", None)
         return variables | {
-            "CLAUDE_CODE_ENTRYPOINT": ENTRYPOINT,  # lists the thread in `claude --resume`
+            # With this entry point, `claude --resume` lists the thread.
+            "CLAUDE_CODE_ENTRYPOINT": ENTRYPOINT,
             "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
         }
 
     async def connect(
         self, process: AgentProcess, launch: Launch, listener: Listener
     ) -> Connection:
-        # Other threads keep streaming while the SDK loads.
+        # The SDK takes about 800 ms to import, so it loads on first use, and off the event loop so
+        # that other threads keep streaming.
         await asyncio.to_thread(importlib.import_module, "claude_agent_sdk")
         from linkcode_tui.agents.claude.connection import ClaudeConnection
 
@@ -134,7 +138,8 @@ class ClaudeAdapter(Adapter):
         return [f"--resume={history_id}"]
 
     def sign_in_check(self, variables: Variables) -> Check | None:
-        env = {KEY: ""} if withholding(variables, "/") else {}  # This command trims no key.
+        # `auth status` would take the blank stand-in for a key, so it is given an empty one.
+        env = {KEY: ""} if withholding(variables, "/") else {}
         command = [*self.program, self._settings_flag(env), "auth", "status"]
         status = decode_line(output_of(command, variables)) or {}
         method, plan = str(status.get("authMethod")), status.get("subscriptionType")
@@ -153,5 +158,5 @@ class ClaudeAdapter(Adapter):
         # Otherwise auto mode's classifier may approve a write during Plan mode.
         settings: Json = {"useAutoModeDuringPlan": False}
         if env:  # Another build might send the key's stand-in as if it were a key.
-            settings["env"] = env | {KEY: ""} if self.settings.command else env
+            settings["env"] = (env | {KEY: ""}) if self.settings.command else env
         return f"--settings={json.dumps(settings)}"

@@ -11,12 +11,12 @@ from linkcode_tui.model.errors import Disconnected
 from linkcode_tui.wire.lines import Json
 
 log = logging.getLogger(__name__)
-# It would log every end of the process as fatal, a requested one too.
+# The SDK would log every end of the process as fatal, even one that we asked for.
 logging.getLogger("claude_agent_sdk._internal.query").setLevel(logging.CRITICAL)
 
 
 class ProcessTransport(Transport):
-    """The SDK's own transport would share our process group and our environment."""
+    """Connects the SDK to our process. Its own would share our process group and environment."""
 
     def __init__(self, process: AgentProcess, overhear: Callable[[Json], None]) -> None:
         self._process = process
@@ -34,7 +34,8 @@ class ProcessTransport(Transport):
         async for message in self._process.messages():
             self._overhear(message)
             yield message
-        raise Disconnected("Claude Code has exited.")  # fails the requests that still wait
+        # Raising makes the SDK fail the requests that still wait for a reply.
+        raise Disconnected("Claude Code has exited.")
 
     def is_ready(self) -> bool:
         return not self._process.exited.is_set()
@@ -47,6 +48,8 @@ class ProcessTransport(Transport):
 
 
 class Client(ClaudeSDKClient):
+    """The SDK's client, with the control requests that it has no methods for."""
+
     async def control(self, subtype: str, **fields: object) -> Json:
         """A private control request. A refusal is a bare `Exception` with readable text."""
         if self._query is None:

@@ -93,7 +93,7 @@ class ClaudeConnection:
         try:
             await self._client.connect()
         except Exception as error:
-            await self._process.end()  # so that all it wrote to stderr has arrived
+            await self._process.end()  # Only then has all of its stderr arrived.
             if "No conversation found" in self._process.stderr:
                 raise HistoryMissing("Claude Code no longer has this conversation.") from error
             if "root/sudo" in self._process.stderr:
@@ -135,10 +135,10 @@ class ClaudeConnection:
         await self._client.query(with_images() if prompt.images else prompt.text)
 
     async def title_for(self, conversation: str) -> str:
-        ask = self._client.control
-        return (await ask("generate_session_title", description=conversation, persist=False)).get(
-            "title"
-        ) or ""
+        reply = await self._client.control(
+            "generate_session_title", description=conversation, persist=False
+        )
+        return reply.get("title") or ""
 
     async def stop_task(self, task_id: str) -> None:
         self._schedules.stop(task_id)
@@ -167,7 +167,7 @@ class ClaudeConnection:
             if isinstance(message, ResultMessage) and self._sent_command:
                 # It may have changed the model or effort, which must show when the turn ends.
                 self._sent_command = self._prompts_in_turn > 1
-                with contextlib.suppress(Exception):  # the process may end first
+                with contextlib.suppress(Exception):  # The process may end first.
                     await asyncio.wait_for(self._controls.refresh(), READ_BACK_SECONDS)
 
     def _handle(self, message: Message) -> None:
@@ -206,7 +206,8 @@ class ClaudeConnection:
             case {"subtype": "init", "session_id": history_id}:
                 if self._schedules.was_blocked:
                     self._schedules.was_blocked = False
-                    self._activity = "blocked" if self._activity == "unknown" else self._activity
+                    if self._activity == "unknown":
+                        self._activity = "blocked"
                 elif self._activity != "idle":
                     self._begin_turn()
                 self._report(events.HistoryNamed(history_id))
@@ -234,9 +235,8 @@ class ClaudeConnection:
             case {"subtype": "api_retry"}:
                 self._retrying(data)
             case {"subtype": "task_started", "task_id": own_id}:
-                is_foreground_command = data.get("task_type") == "local_bash" and not data.get(
-                    "is_backgrounded"
-                )
+                is_command = data.get("task_type") == "local_bash"
+                is_foreground_command = is_command and not data.get("is_backgrounded")
                 call_id = self._transcript.task_calls[own_id] = data.get("tool_use_id") or own_id
                 if not is_foreground_command:
                     is_workflow = data.get("task_type") == "local_workflow"
@@ -262,7 +262,8 @@ class ClaudeConnection:
                 self._failed("authentication_failed", "The API refused the credentials (401).")
                 self._tasks.start(self.interrupt())
             return
-        self._retry_runs += attempt == 1
+        if attempt == 1:
+            self._retry_runs += 1
         cause = _RETRY_CAUSES.get(status, f"The API answered with error {status}")
         delay = max(1, round(data["retry_delay_ms"] / 1000))
         text = f"{cause}. Retry {attempt} of {data['max_retries']} in {delay} s."
@@ -270,7 +271,8 @@ class ClaudeConnection:
 
     def _failed(self, error: str, text: str) -> None:
         if error == "authentication_failed":
-            text = text.partition(" · ")[0]  # the rest advises /login, which we lack
+            # The rest of the text advises /login, a command that LinkCode does not have.
+            text = text.partition(" · ")[0]
             if self._is_key_withheld:
                 text = f"{text.rstrip('.')}, and {account.KEY} is not approved in claude"
         self._ending = events.failure("Claude Code", text, _ERROR_STATUSES.get(error))
@@ -288,7 +290,7 @@ class ClaudeConnection:
                 self._failed("", " ".join(result.errors or [result.result or result.subtype]))
 
     async def _measure_context(self) -> None:
-        with contextlib.suppress(Exception):  # the process may end first
+        with contextlib.suppress(Exception):  # The process may end first.
             # Anything but the summary costs dozens of API calls.
             context = await self._client.control("get_context_usage", detail="summary")
             usage = Usage(context_tokens=context["totalTokens"], context_limit=context["maxTokens"])

@@ -24,6 +24,8 @@ _MODES = {
 
 
 class Controls:
+    """Switches Claude Code's model, effort and policy, and reports what took effect."""
+
     def __init__(self, client: Client, report: Callable[[Event], None], gate: Gate) -> None:
         self._client = client
         self._report = report
@@ -104,7 +106,8 @@ class Controls:
 
     async def _set_effort(self, effort: str) -> None:
         before = self._effort
-        await self._apply_effort(effort)  # never refuses, so only reading back tells
+        # Claude Code never refuses a level, so only reading it back shows whether it took.
+        await self._apply_effort(effort)
         if self._effort == effort:
             self._chosen_effort = effort
             return

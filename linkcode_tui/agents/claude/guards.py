@@ -42,7 +42,7 @@ def require_in_sight(worktree: str | None, directory: str) -> None:
 
 
 def out_of_sight(working_directory: str, directory: str) -> Notice | None:
-    """For a move that the end of the history did not tell of."""
+    """A warning if Claude Code is in a worktree of its own that its history did not mention."""
     if working_directory.count(_OWN_WORKTREES) <= directory.count(_OWN_WORKTREES):
         return None
     return Notice(

@@ -72,7 +72,7 @@ _TREE = Tree(
 
 
 def worktree_of(file: Path) -> str | None:
-    """The one that the conversation entered, unless it has left it or it is gone. Blocks."""
+    """The worktree that the conversation entered, unless it has left or that is gone. Blocks."""
     match last_rows(file, b'"type":"worktree-state"'):
         case [*_, {"worktreeSession": {"worktreePath": str(path)}}] if Path(path).is_dir():
             return str(Path(path).resolve())
@@ -102,7 +102,8 @@ class ClaudeHistory(FileHistory):
             return None
         new_id = str(uuid.uuid4())
         old, new = (f'"sessionId":"{name}"' for name in (history_id, new_id))
-        copy_rows(file, copy := file.with_stem(new_id), old, new, mark)
+        copy = file.with_stem(new_id)
+        copy_rows(file, copy, old, new, mark)
         if worktree_of(copy):  # A copy goes on in its thread's directory.
             with copy.open("ab") as rows:
                 left = {"type": "worktree-state", "worktreeSession": None, "sessionId": new_id}
@@ -158,7 +159,8 @@ class ClaudeHistory(FileHistory):
                 except (LookupError, TypeError, AttributeError, ValueError) as error:
                     log.info("Skipped a row of %s: %r", file, error)
                     continue
-                offset = place if _TREE.is_prompt(row) else offset
+                if _TREE.is_prompt(row):
+                    offset = place
                 for call_id in calls:
                     if (own := subagents.pop(call_id, None)) and own.exists():
                         await read(own, call_id, 0)

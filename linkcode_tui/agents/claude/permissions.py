@@ -30,7 +30,8 @@ from linkcode_tui.wire.lines import Json
 
 RULE_IN_PLAN_MODE = "Your own rules allow this, but Plan mode is read-only."
 
-# Empty means unchanged. The SDK would send our copy back, in which keys are blanked.
+# An empty input means unchanged. Without it the SDK would send back our copy of the input, in which
+# keys are redacted.
 _ALLOW_AS_ASKED = PermissionResultAllow(updated_input={})
 _BASH_RULE = re.compile(r"Bash(?:$|\(([^\s:*)]*))")
 _PLAN_CHOICES = (
@@ -42,6 +43,8 @@ _PLAN_CHOICES = (
 
 
 class Permissions:
+    """Answers Claude Code's requests to use a tool, by the policy or by asking the user."""
+
     def __init__(
         self, client: Client, controls: Controls, gate: Gate, transcript: Transcript, directory: str
     ) -> None:
@@ -57,7 +60,8 @@ class Permissions:
         self, tool: str, arguments: Json, context: ToolPermissionContext
     ) -> PermissionResult:
         """The plan file and commands known to be read-only never get here."""
-        if is_our_tool(tool):  # Plan mode asks despite the allow rule
+        # In Plan mode Claude Code asks about our tools, although a rule allows them.
+        if is_our_tool(tool):
             return _ALLOW_AS_ASKED
         action = self._transcript.tools[tool].action
         if context.decision_reason == RULE_IN_PLAN_MODE:

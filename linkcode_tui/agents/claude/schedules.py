@@ -21,6 +21,8 @@ _CRON = "cron-"
 
 
 class Job(NamedTuple):
+    """A prompt that Claude Code has scheduled."""
+
     prompt: str
     when: str
     repeats: bool = False
@@ -103,7 +105,8 @@ class Schedules:
                 is_own = self._history_id and job.get("createdBySessionId") == self._history_id
                 when, repeats = in_words(str(job.get("cron"))), bool(job.get("recurring"))
                 found = Job(str(job.get("prompt")), when, repeats, is_durable=True)
-                (own if is_own else self._foreign)[f"{_CRON}{job.get('id')}"] = found
+                jobs = own if is_own else self._foreign
+                jobs[f"{_CRON}{job.get('id')}"] = found
         return own
 
     def stop(self, task_id: str) -> None:
@@ -146,7 +149,9 @@ class Schedules:
     async def before_prompt(
         self, hook: HookInput, call_id: str | None, context: HookContext
     ) -> HookJSONOutput:
-        is_due, self._is_due, self.was_blocked = self._is_due, False, False
+        is_due = self._is_due
+        self._is_due = False
+        self.was_blocked = False
         await self._is_open.wait()  # An overdue job runs as soon as Claude Code has started.
         if is_due and hook["hook_event_name"] == "UserPromptSubmit":
             await self._read_durable()
@@ -156,12 +161,11 @@ class Schedules:
             return {"decision": "block", "reason": "This scheduled job may not run here."}
         untold = (self._stopped & self._jobs.keys()) - self._told_of
         self._told_of |= untold
-        if is_due:  # It may have come together with a stopped one.
+        if is_due:  # This prompt may include that of a stopped job, so the model is told again.
             untold = self._stopped & self._jobs.keys()
+        told = []
         if is_due and self._is_foreign(hook.get("prompt")):
-            told = ["Act only on the scheduled jobs that were made in this conversation."]
-        else:
-            told = []
+            told.append("Act only on the scheduled jobs that were made in this conversation.")
         if ids := [it.removeprefix(_CRON) for it in untold if it.startswith(_CRON)]:
             told.append(
                 f"The user stopped the scheduled jobs {', '.join(ids)}. Do not act on them, and"
@@ -211,7 +215,7 @@ class Schedules:
             return
         self._jobs[task_id] = job
         if task_id not in self._stopped:
-            self._report(TaskChanged(task_id, "running", job.title, None, True))
+            self._report(TaskChanged(task_id, "running", job.title, in_background=True))
             if self._is_open.is_set():  # One that came back on resume has its prompt already.
                 self._report(InTask(task_id, ItemReported(Message(kind="user", text=job.prompt))))
 

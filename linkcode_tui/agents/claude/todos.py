@@ -10,6 +10,8 @@ TODO_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")
 
 
 class Todos:
+    """The to-do list as Claude Code's calls have left it so far."""
+
     def __init__(self, entries: Iterable[Todo]) -> None:
         self._entries = {todo.id: todo for todo in entries}
 

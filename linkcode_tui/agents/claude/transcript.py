@@ -21,7 +21,7 @@ _TASK_ENDS: dict[str, TaskStatus] = {"completed": "done", "failed": "failed"}
 
 
 class Transcript:
-    """A task is known by the id of the call that started it."""
+    """Turns Claude Code's messages into events. A task has the id of the call that began it."""
 
     def __init__(
         self, directory: str, report: Callable[[Event], None], todos: Iterable[Todo] = ()
@@ -83,7 +83,9 @@ class Transcript:
         if call_id not in self._ended_tasks:
             if in_background:
                 self._in_background.setdefault(call_id, self._calls.get(call_id))
-            self._report(TaskChanged(call_id, "running", one_line(title), None, in_background))
+            self._report(
+                TaskChanged(call_id, "running", one_line(title), in_background=in_background)
+            )
 
     def task_ended(
         self, call_id: str, status: str, summary: str, output: str | None = None

@@ -49,7 +49,7 @@ def inspect_folder(directory: Path, own_folder: Path) -> TrustReport:
 
 
 def settings_files(directory: Path, own_folder: Path) -> list[Path]:
-    """Each overrides those before it."""
+    """The settings files that Claude Code reads. Each overrides those before it."""
     *others, local = (
         folder / ".claude" / "settings.local.json"
         for folder in reversed(_consulted_folders(directory))
@@ -70,7 +70,8 @@ def _active_parts(config: Path, *, is_project: bool) -> Iterator[tuple[Path, str
     if is_project:
         yield config / "settings.json", _settings(config / "settings.json")
         # A repository could ship prompts that are due as soon as Claude Code starts.
-        if (jobs := read(file := config / "scheduled_tasks.json")) and _is_committed(file):
+        file = config / "scheduled_tasks.json"
+        if (jobs := read(file)) and _is_committed(file):
             yield file, jobs
     yield config / "settings.local.json", _settings(config / "settings.local.json")
     for pattern in ("agents/**/*.md", "commands/**/*.md", "skills/*/SKILL.md"):
@@ -94,12 +95,14 @@ def _show(active: dict[str, object]) -> str:
 
 
 def _mcp_servers(file: Path) -> str:
-    servers = _parse(text := read(file))
+    text = read(file)
+    servers = _parse(text)
     return text if servers is None else _show(servers)
 
 
 def _settings(file: Path) -> str:
-    if (settings := _parse(text := read(file))) is None:
+    text = read(file)
+    if (settings := _parse(text)) is None:
         return text  # Claude Code may understand what we do not.
     active = {key: value for key, value in settings.items() if key not in _INERT_SETTINGS}
     # Local allow rules are obeyed as the user's own, even if a repository shipped them.

@@ -12,17 +12,13 @@ from linkcode_tui.agents.base import (
     Variables,
     home_of,
 )
+from linkcode_tui.agents.codex.controls import POLICIES
+from linkcode_tui.agents.codex.history import CodexHistory
 from linkcode_tui.agents.history import History
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.trust import inspect_files
 from linkcode_tui.model.agents import AgentInfo, TrustReport
-from linkcode_tui.model.thread.selection import Catalog, effort_levels, policies
-
-POLICIES = policies(
-    *("ask", "accept-edits", "plan", "bypass"),
-    ask="Reads in a sandbox; asks before edits, or to leave it",
-    plan="Read-only research and a plan; switch policy to go on",
-)
+from linkcode_tui.model.thread.selection import Catalog, effort_levels
 
 
 class CodexAdapter(Adapter):
@@ -42,7 +38,8 @@ class CodexAdapter(Adapter):
     install_command = "npm install -g @openai/codex"
     oldest_version = (0, 173)
     key_variable = "OPENAI_API_KEY"
-    sign_in_arguments = ("login", "--device-auth")  # the browser flow cannot finish over SSH
+    # The usual sign-in through a browser cannot finish over SSH.
+    sign_in_arguments = ("login", "--device-auth")
     set_by_command = ("model",)
     history_variables = ("CODEX_HOME", "CODEX_SQLITE_HOME")
 
@@ -54,13 +51,12 @@ class CodexAdapter(Adapter):
     async def connect(
         self, process: AgentProcess, launch: Launch, listener: Listener
     ) -> Connection:
+        # Importing this at the top would add about 2 ms to every start of the host.
         from linkcode_tui.agents.codex.connection import CodexConnection
 
         return CodexConnection(process, launch, listener)
 
     def history(self, variables: Variables, spawn: Spawn) -> History:
-        from linkcode_tui.agents.codex.history import CodexHistory
-
         return CodexHistory(_own_folder(variables), spawn)
 
     def trust_report(self, directory: str, variables: Variables) -> TrustReport:

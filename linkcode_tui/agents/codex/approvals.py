@@ -17,6 +17,8 @@ from linkcode_tui.wire.rpc import METHOD_NOT_FOUND, RpcError
 
 
 class Approvals:
+    """Answers Codex's requests and questions, by the policy or by asking the user."""
+
     def __init__(self, directory: str, gate: Gate) -> None:
         self._directory = directory
         self._gate = gate
@@ -29,7 +31,7 @@ class Approvals:
                 call_id=asked.get("itemId", ""),
                 task_id=task_id,
                 reason=asked.get("reason") or "",
-                choices=(ALLOW_ONCE, DENY),  # Codex takes no reason with a refusal
+                choices=(ALLOW_ONCE, DENY),  # Codex takes no reason with a refusal.
             )
             # Codex asks nothing under Bypass, except in the turn during which it was chosen.
             return (await self._gate.ask(request, action, edits=edits)).decision != "deny"
@@ -50,10 +52,10 @@ class Approvals:
                 return {"permissions": asked["permissions"] if allowed else {}, "scope": "turn"}
             case "mcpServer/elicitation/request":
                 if (form := asked.get("requestedSchema")) is None or form.get("required"):
-                    return {"action": "decline"}  # we show no forms, web pages or challenges
-                detail = (
-                    f"{asked['message']}\n{as_text((asked.get('_meta') or {}).get('tool_params'))}"
-                )
+                    # LinkCode cannot show an MCP server's forms, web pages or challenges.
+                    return {"action": "decline"}
+                arguments = (asked.get("_meta") or {}).get("tool_params")
+                detail = f"{asked['message']}\n{as_text(arguments)}"
                 request = other_request(asked["serverName"], asked["message"], detail.strip())
                 allowed = await is_allowed(request, "other")
                 return {"action": "accept", "content": {}} if allowed else {"action": "decline"}

@@ -25,13 +25,15 @@ class _Command:
 
 
 class Commands:
+    """Follows the shell commands that Codex has running, shows them and stops them."""
+
     def __init__(self, peer: Peer, directory: str, report: Callable[[Event], None]) -> None:
         self._peer = peer
         self._directory = directory
         self._report = report
         self._open: dict[str, _Command] = {}
         self.interrupted: set[str] = set()
-        """The threads whose latest turn was."""
+        """The threads whose latest turn was interrupted."""
 
     @property
     def in_background(self) -> list[str]:
@@ -75,7 +77,9 @@ class Commands:
             call = command_of(command.raw, self._directory)
             handed_over = call.but(status="done", result="in the background")
             self._report(within(command.task_id, ItemReported(handed_over, own)))
-            self._report(TaskChanged(own, "running", call.text, command.task_id, True))
+            self._report(
+                TaskChanged(own, "running", call.text, command.task_id, in_background=True)
+            )
             command.in_background = True
             self._show(command)
 
@@ -84,14 +88,15 @@ class Commands:
         command.is_stopped = True
         await self._terminate(command.thread_id, lambda found: found == item_id)
 
-    def doom_those_of_the_turn(self, thread_id: str) -> None:
+    def mark_turn_interrupted(self, thread_id: str) -> None:
+        """Count the turn's commands as stopped, so that none becomes a background task."""
         self.interrupted.add(thread_id)
         for command in self._open.values():
             if command.thread_id == thread_id and not command.in_background:
                 command.is_stopped = True
 
     async def stop_those_of_the_turn(self, thread_id: str) -> None:
-        """An interrupt leaves them running. Those of earlier turns are left alone."""
+        """End this turn's commands, which an interrupt leaves running. Earlier ones go on."""
         await self._terminate(thread_id, lambda found: found not in self.in_background)
 
     async def _terminate(self, thread_id: str, is_meant: Callable[[str], bool]) -> None:

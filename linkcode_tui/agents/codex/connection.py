@@ -81,7 +81,12 @@ class CodexConnection:
             opening |= {"threadId": launch.history_id, "excludeTurns": True}
         if launch.fork_at:
             opening["lastTurnId"] = launch.fork_at
-        verb = "fork" if launch.fork else "resume" if launch.history_id else "start"
+        if launch.fork:
+            verb = "fork"
+        elif launch.history_id:
+            verb = "resume"
+        else:
+            verb = "start"
         try:
             reply = await call(f"thread/{verb}", opening)
         except RpcError as error:
@@ -93,7 +98,8 @@ class CodexConnection:
                 raise HistoryMissing("Codex no longer has this conversation.") from error
             raise
         self._thread_id = reply["thread"]["id"]
-        if launch.fork:  # a new thread is stored only with its first message
+        # Codex stores a fork at once, but a new thread only with its first message.
+        if launch.fork:
             self._report(events.HistoryNamed(self._thread_id))
         self._controls.opened(reply)
         # A resumed thread would otherwise keep the mode that it was left in.
@@ -137,8 +143,8 @@ class CodexConnection:
             await self._stop_turn(task_id)
 
     async def _stop_turn(self, thread_id: str) -> None:
-        self._commands.doom_those_of_the_turn(thread_id)
-        with contextlib.suppress(RpcError):  # it may have ended meanwhile
+        self._commands.mark_turn_interrupted(thread_id)
+        with contextlib.suppress(RpcError):  # The turn may have ended meanwhile.
             if turn_id := self._turns.get(thread_id):
                 await self._peer.call("turn/interrupt", {"threadId": thread_id, "turnId": turn_id})
         await self._commands.stop_those_of_the_turn(thread_id)
@@ -242,7 +248,8 @@ class CodexConnection:
                     self._subagents.add(task_id)
                 running = events.TaskChanged(task_id or "", "running", in_background=True)
                 self._report(running if task_id else events.TurnStarted())
-                if task_id and self._is_interrupting:  # Codex refused it until now.
+                # Codex refuses to interrupt a subagent's turn before it has started.
+                if task_id and self._is_interrupting:
                     self._tasks.start(self._stop_turn(data["threadId"]))
             case "turn/completed":
                 self._turns.pop(data["threadId"], None)
@@ -270,7 +277,8 @@ class CodexConnection:
             self._approvals.edits[raw["id"]] = raw
         else:
             self._approvals.edits.pop(raw["id"], None)
-        if raw["type"] != "userMessage" or task_id:  # the thread's own are shown as they are sent
+        # The thread's own prompts were already shown when they were sent.
+        if raw["type"] != "userMessage" or task_id:
             for event in events_of(raw, self._launch.directory, task_id):
                 self._report(event)
 

@@ -4,19 +4,35 @@ Unless the policy is Bypass, commands run in Codex's read-only sandbox, so that 
 reaches LinkCode as a request. That never loosens a sandbox which the user configured.
 """
 
-from linkcode_tui.agents.codex.adapter import POLICIES
 from linkcode_tui.agents.codex.server import pages
 from linkcode_tui.agents.events import Configured
 from linkcode_tui.agents.gate import Gate
 from linkcode_tui.model.errors import LinkCodeError, Rejected
-from linkcode_tui.model.thread.selection import Catalog, Offer, Selection, Setting, effort_levels
+from linkcode_tui.model.thread.selection import (
+    Catalog,
+    Offer,
+    Selection,
+    Setting,
+    effort_levels,
+    policies,
+)
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import Peer, RpcError
 
+POLICIES = policies(
+    "ask",
+    "accept-edits",
+    "plan",
+    "bypass",
+    ask="Reads in a sandbox; asks before edits, or to leave it",
+    plan="Read-only research and a plan; switch policy to go on",
+)
 _USUAL_EFFORTS = ("low", "medium", "high", "xhigh")
 
 
 class Controls:
+    """Switches a Codex thread's model, effort and policy, within the user's configuration."""
+
     def __init__(self, peer: Peer, gate: Gate) -> None:
         self._peer = peer
         self._gate = gate
@@ -47,15 +63,11 @@ class Controls:
         return bool(self.config.get("default_permissions"))
 
     def opening(self) -> Json:
-        """For starting, resuming or forking a thread."""
-        asking = (
-            {"approvalPolicy": "untrusted"}
-            if self._has_profile
-            else {
-                "approvalPolicy": "on-request",
-                "sandbox": "read-only",
-            }
-        )
+        """The approval settings with which a thread is started, resumed or forked."""
+        if self._has_profile:
+            asking = {"approvalPolicy": "untrusted"}
+        else:
+            asking = {"approvalPolicy": "on-request", "sandbox": "read-only"}
         return {**asking, "approvalsReviewer": "user"}
 
     def opened(self, reply: Json) -> None:
@@ -104,7 +116,7 @@ class Controls:
             return False
         self.configured().catalog.require(setting, value)
         self._limits(value)
-        return self._gate.policy == "bypass" != value
+        return self._gate.policy == "bypass" and value != "bypass"
 
     def _limits(self, policy: str) -> Json:
         own = self.config.get("sandbox_mode")

@@ -49,7 +49,8 @@ class CodexHistory(FileHistory):
 
     def describe(self, file: Path) -> HistoryEntry | None:
         about: Json = next((row["payload"] for _, row in rows_of(file)), {})
-        if "id" not in about or isinstance(about.get("source"), dict):  # a subagent's
+        # Only a subagent's conversation has an object as its source.
+        if "id" not in about or isinstance(about.get("source"), dict):
             return None
         for _, row in rows_of(file, mentioning=b'"user"'):
             if row["payload"].get("role") == "user":
@@ -81,9 +82,8 @@ class CodexHistory(FileHistory):
         async def read(thread_id: str, task_id: str | None) -> None:
             async for turn in _turns(peer, thread_id):
                 for raw in turn["items"]:
-                    replay.at(
-                        (raw.get("startedAtMs") or 1000 * (turn.get("startedAt") or 0)) / 1000
-                    )
+                    started_ms = raw.get("startedAtMs") or 1000 * (turn.get("startedAt") or 0)
+                    replay.at(started_ms / 1000)
                     for event in events_of(raw, entry.directory, task_id):
                         replay.report(event)
                         if isinstance(event, TaskChanged) and event.id not in seen:

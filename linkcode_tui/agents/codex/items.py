@@ -72,7 +72,8 @@ def item_of(raw: Json, directory: str) -> Item | None:
 
 def command_of(raw: Json, directory: str) -> ToolCall:
     call = Toolbox(_TOOLS, directory).call(raw["id"], "commandExecution", raw)
-    output = redacted(raw.get("aggregatedOutput") or "")  # It was joined from pieces.
+    # The output was joined from pieces, and a key may have been split between two of them.
+    output = redacted(raw.get("aggregatedOutput") or "")
     result = f"exit {raw['exitCode']}" if raw.get("exitCode") else ""
     return _with_progress(call.but(output=tidy_output(output), result=result), raw)
 

@@ -8,6 +8,8 @@ from linkcode_tui.wire.rpc import Peer
 
 
 class Titler:
+    """Asks for titles in side threads, and keeps their notifications out of the conversation."""
+
     def __init__(self, peer: Peer, directory: str) -> None:
         self._peer = peer
         self._directory = directory
@@ -21,7 +23,7 @@ class Titler:
             "baseInstructions": TITLE_INSTRUCTIONS,
             "approvalPolicy": "never",
             "sandbox": "read-only",
-            "environments": [],  # and so no shell
+            "environments": [],  # Without an environment the model has no shell.
         }
         thread_id = (await self._peer.call("thread/start", side))["thread"]["id"]
         self._replies[thread_id] = asyncio.get_running_loop().create_future()

@@ -19,17 +19,15 @@ from linkcode_tui.agents.base import (
 )
 from linkcode_tui.agents.history import History
 from linkcode_tui.agents.opencode.configuration import database_of, logins, object_in
+from linkcode_tui.agents.opencode.controls import POLICIES
+from linkcode_tui.agents.opencode.history import OpenCodeHistory
 from linkcode_tui.agents.opencode.rules import OUR_RULES, PLUGIN
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.trust import inspect_files, read, report_of
 from linkcode_tui.model.agents import AgentInfo, TrustReport
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.thread.selection import Catalog, policies
+from linkcode_tui.model.thread.selection import Catalog
 
-POLICIES = policies(
-    *("ask", "accept-edits", "plan", "bypass"),
-    plan="Reads and plans, without edits or commands; switch policy to go on",
-)
 _PROJECT_FILES = (
     *("opencode.json", "opencode.jsonc", ".opencode/*.json", ".opencode/*.jsonc"),
     *(".opencode/plugin*/**/*", ".opencode/tool*/**/*", ".opencode/agent*/**/*"),
@@ -58,7 +56,7 @@ class OpenCodeAdapter(Adapter):
     history_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
 
     def command(self, launch: Launch) -> Sequence[str]:
-        logins(launch.variables)  # These refuse what is damaged.
+        logins(launch.variables)  # These are read only to raise an error if one of them is damaged.
         for name in ("OPENCODE_PERMISSION", "OPENCODE_CONFIG_CONTENT"):
             object_in(launch.variables, name)
         return [*self.program, "serve", "--hostname=127.0.0.1", "--port=0"]
@@ -67,12 +65,13 @@ class OpenCodeAdapter(Adapter):
         try:
             own_rules = object_in(inherited, "OPENCODE_PERMISSION")
             config = object_in(inherited, "OPENCODE_CONFIG_CONTENT")
-        except LinkCodeError:  # which `command` raises, so that only a start fails
+        except LinkCodeError:
+            # `command` raises this error again, so that it fails a start and nothing else.
             return dict(inherited)
         plugins = [*(config.get("plugin") or ()), PLUGIN.as_uri()]
         return {
             **inherited,
-            "OPENCODE_PURE": "0",  # which would keep our plugin out too
+            "OPENCODE_PURE": "0",  # Pure mode would keep our plugin from loading.
             "OPENCODE_CONFIG_CONTENT": json.dumps(config | {"plugin": plugins}),
             "OPENCODE_PERMISSION": json.dumps(own_rules | OUR_RULES),
             "OPENCODE_SERVER_USERNAME": "opencode",
@@ -82,14 +81,13 @@ class OpenCodeAdapter(Adapter):
     async def connect(
         self, process: AgentProcess, launch: Launch, listener: Listener
     ) -> Connection:
+        # With its HTTP client the connection takes about 30 ms to import, so it loads on first use.
         await asyncio.to_thread(importlib.import_module, "httpx2")
         from linkcode_tui.agents.opencode.connection import OpenCodeConnection
 
         return OpenCodeConnection(process, launch, listener)
 
     def history(self, variables: Variables, spawn: Spawn) -> History:
-        from linkcode_tui.agents.opencode.history import OpenCodeHistory
-
         return OpenCodeHistory(database_of(variables))
 
     def trust_report(self, directory: str, variables: Variables) -> TrustReport:

@@ -25,6 +25,8 @@ from linkcode_tui.wire.lines import Json
 
 
 class Approvals:
+    """Answers OpenCode's requests, by the user's rules, by the policy or by asking the user."""
+
     def __init__(self, server: Server, directory: str, gate: Gate) -> None:
         self._server = server
         self._directory = directory
@@ -34,7 +36,7 @@ class Approvals:
         self.agents: dict[str, str] = {}
         """Which of OpenCode's agents is at work in each session."""
         self.arguments: dict[str, Json] = {}
-        """Those of the calls under way, which a request leaves out."""
+        """The arguments of the calls under way, which a permission request leaves out."""
 
     def learn_rules(self, config: Json, agents: list[Json]) -> None:
         for agent in agents:
@@ -47,7 +49,7 @@ class Approvals:
         await self._reply(f"/permission/{asked['id']}/reply", await self._decide(asked, task_id))
 
     async def custom_tool(self, asked: Json, task_id: str | None) -> None:
-        """The plugin cannot tell these from MCP tools, about which OpenCode asks next."""
+        """Answer the plugin. It also asks about MCP tools, which pass, as OpenCode asks next."""
         reply: Json = {"reply": "reject", "message": "The call was cancelled."}
         try:
             is_custom = asked["permission"] in await self._server.call("/experimental/tool/ids")
@@ -61,7 +63,8 @@ class Approvals:
         patterns = [found for found in asked["patterns"] if found != MARKER] or [">"]
         ruling = verdict(rules, users_own, asked["permission"], patterns)
         is_planning = self._gate.policy == "plan"
-        reply: Json = {"reply": "once"}  # never `always`, which would cover other sessions too
+        # The reply is never `always`, which would cover other sessions too.
+        reply: Json = {"reply": "once"}
         if ruling == "deny":
             reply = {"reply": "reject", "message": "A permission rule denies this."}
         elif (ruling == "ask" or is_planning) and not is_our_tool(asked["permission"]):
@@ -111,5 +114,5 @@ class Approvals:
         )
 
     async def _reply(self, path: str, body: Json) -> None:
-        with contextlib.suppress(LinkCodeError):  # it may have been settled meanwhile
+        with contextlib.suppress(LinkCodeError):  # The request may have been settled meanwhile.
             await self._server.call(path, body)

@@ -30,7 +30,10 @@ def object_in(variables: Variables, name: str) -> Json:
 
 
 def logins(variables: Variables) -> Json:
-    """By provider. Without a file that it cannot read, OpenCode would use another one. Blocks."""
+    """The stored logins, by provider. Blocks.
+
+    A damaged file is an error, since OpenCode would ignore it and use another provider.
+    """
     if variables.get("OPENCODE_AUTH_CONTENT"):
         return object_in(variables, "OPENCODE_AUTH_CONTENT")
     file, cause = _data_folder(variables) / "auth.json", "it is not a JSON object"

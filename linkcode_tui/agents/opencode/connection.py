@@ -75,7 +75,8 @@ class OpenCodeConnection:
         server = self._server
         await server.find_address()
         self._tasks.start(self._serve_plugin())
-        session = await self._open_history()  # first, since a fork announces every copied message
+        # This comes before listening to events, since a fork announces every copied message.
+        session = await self._open_history()
         self._reader = asyncio.create_task(self._read())
         paths = ("/config", "/config/providers", "/agent", "/command")
         config, providers, agents, commands = await asyncio.gather(*map(server.call, paths))
@@ -101,10 +102,13 @@ class OpenCodeConnection:
         if not (history_id := self._launch.history_id):
             return {}
         path = f"/session/{history_id}"
-        try:
-            fork, end = self._launch.fork, self._launch.fork_at
+        fork, end = self._launch.fork, self._launch.fork_at
+        body: Json | None = None
+        if fork:
+            path += "/fork"
             body = {"messageID": end} if end else {}
-            session: Json = await self._server.call(path + "/fork" * fork, body if fork else None)
+        try:
+            session: Json = await self._server.call(path, body)
         except Refused as error:
             if error.status == 404:
                 raise HistoryMissing("OpenCode no longer has this conversation.") from error
@@ -136,7 +140,8 @@ class OpenCodeConnection:
             self._report(obstacle)
             return
         model, effort = self._controls.model, self._controls.effort
-        self._ending = self._ending if self._is_busy else _COMPLETED
+        if not self._is_busy:
+            self._ending = _COMPLETED
         self._session_id = self._session_id or (await self._server.call("/session", {}))["id"]
         self._report(events.HistoryNamed(self._session_id))
         images = [
@@ -159,7 +164,8 @@ class OpenCodeConnection:
 
     async def interrupt(self) -> None:
         self._ending = events.TurnEnded("interrupted")
-        if self._is_busy:  # an earlier abort would be lost, or end the turn without a word
+        # An abort before OpenCode is busy would be lost, or end the turn without an event.
+        if self._is_busy:
             await self.stop_task(self._session_id)
 
     async def title_for(self, conversation: str) -> str:
@@ -167,9 +173,8 @@ class OpenCodeConnection:
         if obstacle := self._controls.obstacle():
             raise LinkCodeError(obstacle.message, obstacle.hint)
         no_tools = [{"permission": "*", "pattern": "*", "action": "deny"}]
-        side = (await self._server.call("/session", {"title": "Title", "permission": no_tools}))[
-            "id"
-        ]
+        session = await self._server.call("/session", {"title": "Title", "permission": no_tools})
+        side = session["id"]
         self._side_sessions.add(side)
         body = {
             "system": TITLE_INSTRUCTIONS,
@@ -242,11 +247,13 @@ class OpenCodeConnection:
             case "question.asked":
                 self._ask(data["id"], self._approvals.question(data, task_id))
             case "permission.replied" if task := self._asks.get(data["requestID"]):
-                task.cancel()  # refusing one request refuses the session's others too
+                # Refusing one request makes OpenCode refuse the session's others too.
+                task.cancel()
             case "session.error" if not task_id:
                 self._failed(_failure(data.get("error") or {}), is_ours=bool(session_id))
             case "session.compacted" if not task_id and self._ending.outcome == "failed":
-                self._ending = _COMPLETED  # it has recovered from an overflowing context
+                # Compacting has mended the failure, which was an overflowing context.
+                self._ending = _COMPLETED
             case "session.status" if not task_id:
                 self._status(data["status"])
             case "session.error" if task_id in self._background:
@@ -257,11 +264,12 @@ class OpenCodeConnection:
                     self._report(events.TaskChanged(task_id, ending))
 
     def _failed(self, ending: events.TurnEnded, *, is_ours: bool) -> None:
-        if not is_ours:  # such as a plugin's or a skill's, which ends no turn
+        # An error without a session, such as a plugin's or a skill's, ends no turn.
+        if not is_ours:
             self._report(events.ItemReported(Notice(text=ending.message)))
         elif self._is_busy:
             self._ending = ending
-        else:  # no idle need follow
+        else:  # OpenCode never became busy, so it may send no idle status to end the turn.
             self._report(ending)
 
     def _ask(self, request_id: str, asking: Coroutine[Any, Any, None]) -> None:
@@ -300,8 +308,10 @@ class OpenCodeConnection:
             if not self._is_busy:
                 self._busy_since, self._is_busy = time.time(), True
                 self._report(events.TurnStarted())
-        elif self._is_busy:  # an abort or a failure is followed by two idles
-            ending, self._ending, self._is_busy = self._ending, _COMPLETED, False
+        elif self._is_busy:
+            # An abort or a failure is followed by two idle statuses, and only the first counts.
+            ending, self._ending = self._ending, _COMPLETED
+            self._is_busy = False
             self._cut_short = set(self._roles) if ending.outcome == "interrupted" else set()
             self._tasks.start(self._look_for_other_writers(self._busy_since))
             for kept in (self._roles, self._streams, self._approvals.arguments):

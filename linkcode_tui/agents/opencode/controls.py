@@ -5,13 +5,29 @@ Until the user picks, they are what `opencode run` would use.
 
 from linkcode_tui.agents import events
 from linkcode_tui.agents.gate import Gate
-from linkcode_tui.agents.opencode.adapter import POLICIES
 from linkcode_tui.model.errors import LinkCodeError
-from linkcode_tui.model.thread.selection import Catalog, Offer, Selection, Setting, effort_levels
+from linkcode_tui.model.thread.selection import (
+    Catalog,
+    Offer,
+    Selection,
+    Setting,
+    effort_levels,
+    policies,
+)
 from linkcode_tui.wire.lines import Json
+
+POLICIES = policies(
+    "ask",
+    "accept-edits",
+    "plan",
+    "bypass",
+    plan="Reads and plans, without edits or commands; switch policy to go on",
+)
 
 
 class Controls:
+    """Works out the agent, model and effort to send with the next message."""
+
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._models: dict[str, Json] = {}
@@ -36,7 +52,8 @@ class Controls:
         usual = [f"{name}/{it}" for name, it in providers["default"].items() if name in configured]
         at_hand = next((name for name in (*recent, *usual) if name in self._models), "")
         # A model that was asked for by name is never replaced, even if it is missing.
-        last = (used := session.get("model")) and f"{used['providerID']}/{used['id']}"
+        used = session.get("model")
+        last = f"{used['providerID']}/{used['id']}" if used else None
         self._default_model = last or config.get("model") or at_hand
 
     @property

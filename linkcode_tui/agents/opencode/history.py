@@ -117,7 +117,7 @@ class OpenCodeHistory(History):
         return holders
 
     def prompts_since(self, history_id: str, moment: float) -> set[str]:
-        """Their ids. Blocks."""
+        """The ids of the prompts that were stored from this moment on. Blocks."""
         with self._opened() as database:
             rows = database.execute(_PROMPTS_SINCE, [history_id, 1000 * moment])
             return {found for (found,) in rows}
@@ -137,8 +137,10 @@ class OpenCodeHistory(History):
             for count, (part_id, created, *texts) in enumerate(rows):
                 part, message = map(decode_line, map(redacted, texts))
                 if part and message and message.get("summary") is not True:
-                    with contextlib.suppress(LookupError, TypeError, ValueError):  # a newer kind
-                        since = message["time"]["created"] if message["role"] == "user" else since
+                    # A newer OpenCode may store parts of a shape that we do not know.
+                    with contextlib.suppress(LookupError, TypeError, ValueError):
+                        if message["role"] == "user":
+                            since = message["time"]["created"]
                         if _may_yet_be_cut_off(part, message):
                             break
                         moment = min(latest, (_finished_at(part, message) or created) / 1000)
@@ -166,9 +168,9 @@ class OpenCodeHistory(History):
 
 
 def _finished_at(part: Json, message: Json) -> int | None:
-    """A part is stored when it begins, and is news again when it is whole.
+    """When the part ended, so that catching up sees it again once it is whole.
 
-    That of an interrupted turn is not, since it may be closed after the turn has ended.
+    An interrupted part has no such time, since it may be closed after its turn has ended.
     """
     state: Json = part.get("state", part)
     is_cut_off = message.get("error") or is_aborted(state)

@@ -61,7 +61,7 @@ def diffs_of(metadata: Json, directory: str) -> tuple[FileDiff, ...]:
 
 
 def is_aborted(state: Json) -> bool:
-    """Of a tool call. A command that was cut off is still called completed."""
+    """Whether a tool call was cut off. OpenCode still calls such a command completed."""
     error, output = state.get("error") or "", state.get("output") or ""
     return "abort" in error.lower() or error == "Task cancelled" or _CUT_OFF in output[-200:]
 
@@ -74,9 +74,8 @@ def _call(part: Json, directory: str) -> ToolCall:
     call = Toolbox(TOOLS, directory).call(part["callID"], part["tool"], arguments)
     if started := (state.get("time") or {}).get("start"):
         call = call.but(started_at=started / 1000)
-    output = tidy_output(metadata.get("output", state.get("output")) or "").removeprefix(
-        "(no output)"
-    )
+    output = tidy_output(metadata.get("output", state.get("output")) or "")
+    output = output.removeprefix("(no output)")
     if state["status"] == "error":
         if "rejected permission" in state["error"] or "specified a rule" in state["error"]:
             return call.but(status="denied")
@@ -87,7 +86,7 @@ def _call(part: Json, directory: str) -> ToolCall:
         return call.but(output=output)
     if is_aborted(state):
         return call.but(status="cancelled", output=output)
-    if metadata.get("exit"):  # a command that fails is still called completed
+    if metadata.get("exit"):  # OpenCode calls a failed command completed too.
         return call.but(status="failed", result=f"exit {metadata['exit']}", output=output)
     if call.action != "edit":
         return call.but(status="done", output=output)

@@ -19,8 +19,8 @@ OUR_RULES = {
     "edi?": "ask",
     "webfetc?": "ask",
     "websearc?": "ask",
-    "?*_?*": "ask",  # MCP tools
-    "plan_?*": "deny",  # which the rule above would expose
+    "?*_?*": "ask",  # This matches the names of MCP tools.
+    "plan_?*": "deny",  # The rule above would otherwise expose OpenCode's plan tools.
 }
 PLUGIN = Path(__file__).with_name("plugin.js")
 # What plugin.js puts before a command line that might otherwise run unasked.
@@ -33,19 +33,23 @@ def unmarked(command: str) -> str:
 
 
 class Rule(NamedTuple):
+    """One of OpenCode's permission rules: whether to allow, deny or ask about what matches."""
+
     permission: str
     pattern: str
     action: str
 
 
 def configured_rules(permission: Json | str) -> Iterator[Rule]:
-    for name, value in ({"*": permission} if isinstance(permission, str) else permission).items():
-        for pattern, action in ({"*": value} if isinstance(value, str) else value).items():
+    by_tool = {"*": permission} if isinstance(permission, str) else permission
+    for name, value in by_tool.items():
+        by_pattern = {"*": value} if isinstance(value, str) else value
+        for pattern, action in by_pattern.items():
             yield Rule(name, pattern, action)
 
 
 def users_rules(settings: Json) -> list[Rule]:
-    """Of the configuration, or of one agent in it.
+    """The rules that the user wrote in the configuration, or for one agent in it.
 
     OpenCode turns `tools: {bash: true}` into an `allow`, though it says only that the tool exists.
     """
@@ -68,7 +72,7 @@ def require_plugin(config: Json) -> None:
 
 def _matches(wildcard: str, text: str) -> bool:
     pattern = re.escape(wildcard).replace(r"\*", ".*").replace(r"\?", ".")
-    if wildcard.endswith(" *"):  # `rm *` also covers a bare `rm`
+    if wildcard.endswith(" *"):  # In OpenCode, `rm *` also covers a bare `rm`.
         pattern = pattern.removesuffix(r"\ .*") + "( .*)?"
     return re.fullmatch(pattern, text, re.DOTALL) is not None
 
@@ -88,4 +92,6 @@ def verdict(
         return "ask"
 
     actions = set(map(action, patterns))
-    return "deny" if "deny" in actions else "allow" if actions == {"allow"} else "ask"
+    if "deny" in actions:
+        return "deny"
+    return "allow" if actions == {"allow"} else "ask"

@@ -17,6 +17,8 @@ from linkcode_tui.wire.redaction import redacted
 
 
 class Refused(LinkCodeError):
+    """OpenCode turned a request down. `status` is the HTTP status, if there was one."""
+
     status = 0
 
 
@@ -39,14 +41,17 @@ def _refusal(reply: str) -> Refused:
 
 
 class Server:
+    """The client of one `opencode serve`: its HTTP API, its events and our plugin's pipe."""
+
     def __init__(self, process: AgentProcess, launch: Launch) -> None:
         self._process = process
         self._http = httpx2.AsyncClient(
             auth=("opencode", launch.variables["OPENCODE_SERVER_PASSWORD"]),
-            params={"directory": launch.directory},  # without it, events are left out
+            # Without the directory, OpenCode leaves events out of its stream.
+            params={"directory": launch.directory},
             timeout=None,
-            trust_env=False,  # a proxy must not see the password
-            verify=False,  # it is plain HTTP on loopback, and loading certificates is slow
+            trust_env=False,  # A proxy must not see the password.
+            verify=False,  # It is plain HTTP on loopback, and loading certificates is slow.
         )
 
     async def find_address(self) -> None:
@@ -56,8 +61,9 @@ class Server:
                 return
         with contextlib.suppress(TimeoutError):  # Its last words may still be on their way.
             await asyncio.wait_for(self._process.exited.wait(), 1)
+        stderr = self._process.stderr
         # It quotes the whole of a file with a syntax error, and only the end of that is kept.
-        if found := re.search(r"--- Errors ---\s+(.*)", stderr := self._process.stderr):
+        if found := re.search(r"--- Errors ---\s+(.*)", stderr):
             named = re.search(r"Config file at (.*) is not valid", stderr)
             raise _unreadable(named[1] if named else "its opencode.json", found[1])
         raise Disconnected("OpenCode has exited.")
@@ -87,12 +93,15 @@ class Server:
         with contextlib.suppress(httpx2.TransportError):
             async with self._http.stream("GET", "/event") as stream:
                 pending = bytearray()
-                # Not by its lines, which have no limit and also end inside a JSON string.
+                # The client's own line reader has no size limit, and also splits at Unicode line
+                # breaks inside a JSON string.
                 async for chunk in stream.aiter_bytes():
                     pending += chunk
                     if len(pending) > LINE_LIMIT:
                         raise too_long()
-                    *lines, pending = pending.split(b"\n") if b"\n" in chunk else [pending]
+                    if b"\n" not in chunk:
+                        continue
+                    *lines, pending = pending.split(b"\n")
                     for line in lines:
                         text = line.decode(errors="replace").removeprefix("data:")
                         if event := decode_line(redacted(text)):

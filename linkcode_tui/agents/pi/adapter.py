@@ -14,14 +14,14 @@ from linkcode_tui.agents.base import (
 )
 from linkcode_tui.agents.history import History
 from linkcode_tui.agents.pi.configuration import EXTENSION, own_folder, require_readable
+from linkcode_tui.agents.pi.connection import POLICIES, PiConnection
 from linkcode_tui.agents.pi.history import PiHistory
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.agents.trust import inspect_files
 from linkcode_tui.model.agents import AgentInfo, TrustReport
 from linkcode_tui.model.errors import HistoryMissing
-from linkcode_tui.model.thread.selection import Catalog, effort_levels, policies
+from linkcode_tui.model.thread.selection import Catalog, effort_levels
 
-POLICIES = policies("ask", "accept-edits", "bypass")
 _PROJECT_FILES = (".pi/settings.json", ".pi/mcp.json", ".pi/extensions/**/*", ".pi/*SYSTEM.md")
 
 
@@ -44,14 +44,13 @@ class PiAdapter(Adapter):
 
     def command(self, launch: Launch) -> Sequence[str]:
         require_readable(launch.directory, launch.variables)
-        # LinkCode has asked for trust by now, and Pi cannot ask in this mode.
         tools = f"LINKCODE_TOOLS={json.dumps(launch.tools_command)}"
         command = [
             *("/bin/sh", "-c", 'export "$0"; exec "$@"', tools),
             *self.program,
             "--mode",
             "rpc",
-            "--approve",
+            "--approve",  # LinkCode has asked for trust by now, and Pi cannot ask in this mode.
             "--extension",
             str(EXTENSION),
         ]
@@ -65,8 +64,6 @@ class PiAdapter(Adapter):
     async def connect(
         self, process: AgentProcess, launch: Launch, listener: Listener
     ) -> Connection:
-        from linkcode_tui.agents.pi.connection import PiConnection
-
         return PiConnection(process, launch, listener, self.program)
 
     def history(self, variables: Variables, spawn: Spawn) -> History:

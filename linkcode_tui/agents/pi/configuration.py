@@ -30,7 +30,7 @@ def session_files(pattern: str, variables: Variables) -> Iterator[Path]:
     directory = variables.get("PWD", "/")
     named = [variables.get("PI_CODING_AGENT_SESSION_DIR")]
     for file in _settings_files(directory, variables):
-        with contextlib.suppress(LinkCodeError):  # Starting Pi reports that.
+        with contextlib.suppress(LinkCodeError):  # A broken file is reported when Pi is started.
             named.append(_read(file).get("sessionDir"))
     folders = (
         Path(directory, expanded(it, variables)) for it in named if it and isinstance(it, str)

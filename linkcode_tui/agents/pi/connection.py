@@ -13,7 +13,6 @@ from typing import Any
 from linkcode_tui.agents import events
 from linkcode_tui.agents.base import COMPACT, TITLE_INSTRUCTIONS, Launch, Listener, Prompt
 from linkcode_tui.agents.gate import Gate, inside, refusal
-from linkcode_tui.agents.pi.adapter import POLICIES
 from linkcode_tui.agents.pi.configuration import EXTENSION, FIX_IT
 from linkcode_tui.agents.pi.history import prompts_after
 from linkcode_tui.agents.pi.paths import file_meant
@@ -25,11 +24,19 @@ from linkcode_tui.model.approvals.requests import Option, Question
 from linkcode_tui.model.conversation.items import Notice
 from linkcode_tui.model.errors import Disconnected, LinkCodeError, Rejected
 from linkcode_tui.model.thread.record import Usage
-from linkcode_tui.model.thread.selection import Catalog, Offer, Selection, Setting, effort_levels
+from linkcode_tui.model.thread.selection import (
+    Catalog,
+    Offer,
+    Selection,
+    Setting,
+    effort_levels,
+    policies,
+)
 from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json, decode_line, encode_line
 from linkcode_tui.wire.rpc import Peer, RpcError
 
+POLICIES = policies("ask", "accept-edits", "bypass")
 APPROVAL_MARK = "linkcode "
 STATUS_KEY = "linkcode"
 _COMPLETED = events.TurnEnded("completed")
@@ -68,7 +75,7 @@ class PiConnection:
         self._file: Path | None = None
         self._size_at_start = 0
         self._known_prompts = 0
-        """How many the file has gained since then, unless someone else writes to it."""
+        """How many prompts the file has gained since the start, unless another Pi wrote to it."""
 
     async def open(self) -> None:
         try:
@@ -102,7 +109,8 @@ class PiConnection:
             self._report(events.TurnEnded("signed_out", obstacle.message, obstacle.hint))
             return
         images = [{"type": "image", "mimeType": kind, "data": data} for kind, data in prompt.images]
-        self._ending = self._ending if self._is_running else _COMPLETED
+        if not self._is_running:
+            self._ending = _COMPLETED
         try:
             if prompt.text.split()[:1] == [COMPACT.id]:
                 wishes = {"customInstructions": prompt.text.strip().removeprefix(COMPACT.id)}
@@ -112,13 +120,14 @@ class PiConnection:
                 outcome = await self._peer.call("prompt", command)
         except RpcError as error:
             cause = str(error).partition("\n")[0]
-            if self._is_running:  # and the run goes on
+            if self._is_running:  # The running turn goes on, so only this message fails.
                 raise LinkCodeError(f"Pi refused the message: {cause}") from error
             failure = events.failure("Pi", cause, 401 if "API key" in cause else None)
             self._report(self._ending if self._ending.outcome == "interrupted" else failure)
             return
         if outcome.get("disposition") == "handled" and not self._is_running:
-            self._report(_COMPLETED)  # no run follows
+            # Pi handled the message without a run, so it will report no end itself.
+            self._report(_COMPLETED)
 
     async def interrupt(self) -> None:
         self._ending = events.TurnEnded("interrupted")
@@ -223,17 +232,21 @@ class PiConnection:
                 self._transcript.streamed(update)
             case {"type": "message_end", "message": message}:
                 self._transcript.message(message)
-                self._known_prompts += message["role"] == "user"
+                if message["role"] == "user":
+                    self._known_prompts += 1
                 if message["role"] == "assistant":
-                    self._report(events.HistoryNamed(self._session_id))  # its file exists from now
+                    # Pi writes the session's file only once the model has replied.
+                    self._report(events.HistoryNamed(self._session_id))
                     self._ending = _ending_of(message, self._ending)
             case {"type": "tool_execution_update", "toolCallId": call_id}:
                 self._transcript.progressed(call_id, event["partialResult"])
             case {"type": "agent_start"}:
                 self._is_running = True
                 self._report(events.TurnStarted())
-            case {"type": "agent_settled"}:  # `agent_end` may precede a retry
-                ending, self._ending, self._is_running = self._ending, _COMPLETED, False
+            # The turn ends here and not at `agent_end`, which a retry may follow.
+            case {"type": "agent_settled"}:
+                ending, self._ending = self._ending, _COMPLETED
+                self._is_running = False
                 self._report(ending)
                 self._tasks.start(self._read_usage())
                 self._tasks.start(self._look_for_other_writers())
@@ -262,11 +275,11 @@ class PiConnection:
         reply: dict[str, Any] = {"cancelled": True}
         try:
             if dialog["title"].startswith(APPROVAL_MARK):
-                reply = {
-                    "value": await self._approve(json.loads(dialog["title"][len(APPROVAL_MARK) :]))
-                }
+                call = json.loads(dialog["title"].removeprefix(APPROVAL_MARK))
+                reply = {"value": await self._approve(call)}
             else:
-                with contextlib.suppress(TimeoutError):  # Pi goes on without saying so
+                # When a dialog times out, Pi goes on without telling us.
+                with contextlib.suppress(TimeoutError):
                     async with asyncio.timeout(dialog.get("timeout", 0) / 1000 or None):
                         reply = await self._ask_for_extension(dialog)
         finally:
@@ -281,7 +294,8 @@ class PiConnection:
             path = await asyncio.to_thread(
                 file_meant, path, self._directory, self._variables, must_exist=name != "write"
             )
-            arguments = arguments | {"path": path} if "path" in arguments else arguments
+            if "path" in arguments:
+                arguments = arguments | {"path": path}
         if is_our_tool(name) or (action in ("read", "search") and inside(self._directory, path)):
             return "allow"
         request = await asyncio.to_thread(tools.request, name, arguments)

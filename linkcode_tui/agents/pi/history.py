@@ -48,13 +48,14 @@ _TREE = Tree("id", "parentId", _is_prompt, lambda row: "message" in row)
 
 
 def prompts_after(file: Path, offset: int) -> int:
-    """How many there are. Blocks."""
+    """How many prompts the file has from this offset on. Blocks."""
     return sum(_is_prompt(row) for _, row in rows_of(file, offset, b'"user"'))
 
 
 def _started_at(process: psutil.Process) -> float:
     started_at = process.create_time()
-    if sys.platform == "linux":  # where it counts from a boot time in whole seconds
+    # On Linux psutil counts from a boot time in whole seconds, so the fraction is added back.
+    if sys.platform == "linux":
         started_at += time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - psutil.boot_time()
     return started_at
 

@@ -27,7 +27,7 @@ def file_meant(path: str, directory: str, variables: Variables, *, must_exist: b
 
 
 def _spellings(path: str) -> list[str]:
-    """Those that macOS gives to names, in Pi's order."""
+    """The ways in which macOS may spell this name, in the order that Pi tries them."""
     decomposed = unicodedata.normalize("NFD", path)
     screenshot = re.sub(r" ([AP]M\.)", "\u202f\\1", path, flags=re.IGNORECASE)
     return [path, screenshot, decomposed, *(it.replace("'", "\u2019") for it in (path, decomposed))]

@@ -29,6 +29,8 @@ def text_of(content: str | list[Json]) -> str:
 
 
 class Transcript:
+    """Turns Pi's messages into events, whether they are live or stored."""
+
     def __init__(self, directory: str, report: Callable[[Event], None]) -> None:
         self.tools = Toolbox(_TOOLS, directory)
         self._report = report
