@@ -5,10 +5,10 @@ from functools import partial
 
 from linkcode_tui.host.api.approvals import Approvals
 from linkcode_tui.host.api.caller import Caller
+from linkcode_tui.host.api.following import Following
 from linkcode_tui.host.api.histories import HistoryOperations
 from linkcode_tui.host.api.machine import Machine
 from linkcode_tui.host.api.organising import Organising
-from linkcode_tui.host.api.reading import Reading
 from linkcode_tui.host.api.reviewing import Reviewing
 from linkcode_tui.host.api.threads import Threads
 from linkcode_tui.host.api.worktrees import WorktreeOperations
@@ -108,7 +108,7 @@ class Services:
         launcher, histories, worktrees = self.launcher, self._histories, self._worktrees
         doctor = partial(diagnose, configuration, store, launcher)
         return (
-            Reading(caller, store, sessions, self.viewing),
+            Following(caller, store, sessions, self.viewing),
             Threads(
                 caller, store, sessions, self._new_tasks, histories, self._workspaces, self._uploads
             ),

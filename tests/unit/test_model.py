@@ -10,8 +10,8 @@ from linkcode_tui.model.conversation.hand_off import hand_off_message
 from linkcode_tui.model.conversation.items import Message
 from linkcode_tui.model.conversation.tasks import Task, as_tree
 from linkcode_tui.model.text import one_line, shorten, visible
+from linkcode_tui.model.thread.life import Life
 from linkcode_tui.model.thread.selection import Pick, Selection, carry_over
-from linkcode_tui.model.thread.summary import status_of
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,8 @@ from linkcode_tui.model.thread.summary import status_of
     ],
 )
 def test_status(process, in_turn, requests, status):
-    assert status_of(process, in_turn=in_turn, pending_requests=requests) == status
+    life = Life("stopped" if process == "absent" else process, in_turn, process == "ready")
+    assert life.status(is_asking=requests > 0) == status
 
 
 def test_what_a_new_thread_carries_over():

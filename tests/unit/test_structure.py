@@ -1,8 +1,10 @@
 """Promises about the code's shape that its linters do not check by themselves."""
 
 import inspect
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +40,20 @@ async def test_an_operation_that_is_not_marked_is_refused_to_an_agent(services, 
     for operation in unmarked:
         with pytest.raises(LinkCodeError, match="started by an agent cannot"):
             await agent.call(operation, {})
+
+
+def test_a_misspelt_field_or_an_impossible_status_fails_mypy(tmp_path):
+    (program := tmp_path / "wrong.py").write_text(
+        "from dataclasses import replace\n"
+        "from linkcode_tui.model.thread.life import Life\n"
+        "from linkcode_tui.model.thread.record import Filing\n"
+        "replace(Filing(0, 0), setled=True)\n"
+        "replace(Life(), phase='nonsense')\n"
+        "Filing(0, 0).settled = True\n"
+    )
+    command = [sys.executable, "-m", "mypy", program]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert re.findall(r"wrong.py:(\d): error", done.stdout) == ["4", "5", "6"]
 
 
 def test_a_client_imports_none_of_the_host():

@@ -14,7 +14,7 @@ PROMPT_HISTORY = 200
 ITEMS_LIMIT = 1_000
 
 
-class Reading:
+class Following:
     def __init__(
         self, caller: Caller, store: ThreadStore, sessions: Sessions, viewing: Viewing
     ) -> None:
