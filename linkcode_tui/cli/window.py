@@ -10,7 +10,6 @@ from pathlib import Path
 import click
 
 from linkcode_tui.cli.program import DONE, FAILED, Program, tell
-from linkcode_tui.client import job_control
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.store import toml_file
 from linkcode_tui.ui.launch import Launch, show_window
@@ -67,7 +66,6 @@ def _saved_theme(config_file: Path) -> str:
 
 def _show(program: Program, directory: str, agent: str | None, *, is_demo: bool = False) -> int:
     _require_terminal()
-    job_control.wait_for_foreground()
     gc.disable()  # Imports make no garbage. The app turns collection back on once it is up.
     sys.setswitchinterval(0.001)  # With this, a key never waits long for the host's thread.
 

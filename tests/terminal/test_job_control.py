@@ -1,5 +1,7 @@
 """A shell's job control never stops the host, and a host that is stopped anyway is named."""
 
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -107,6 +109,35 @@ def test_a_window_started_in_the_background_opens_after_fg(shell, machine):
     still_reads_commands(shell)
     shell.type("fg\r")
     shell.shows("Ask permissions")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU])
+def test_a_suspended_window_leaves_the_host_running(shell, machine, other, number):
+    shell.type(f"{LINKCODE}\r")
+    shell.shows("Careful")
+    os.killpg(os.getpgid(machine.host().pid), number)
+    until(lambda: b"\x1b[?1049l" in shell.output)
+    assert machine.json("run", 'say "meanwhile"')["reply"] == "meanwhile"
+    shell.type("fg\n")
+    shell.shows("Active")
+    shell.type("typed after")
+    shell.shows("┃ typed after")
+
+
+def test_suspending_the_editor_of_a_window_leaves_the_host_running(shell, machine, other):
+    editor = machine.write("edit", '#!/bin/sh\necho editing; read line; echo "$line" > "$1"\n')
+    editor.chmod(0o755)
+    shell.type(f"EDITOR={editor} {LINKCODE}\r")
+    shell.shows("Careful")
+    shell.type("\x0bEdit the draft in")
+    shell.shows("Edit the draft in your editor")
+    shell.type("\r")
+    shell.shows("editing")
+    shell.type(CTRL_Z)
+    shell.shows("Stopped")
+    assert machine.json("run", 'say "meanwhile"')["reply"] == "meanwhile"
+    shell.type("fg\nfrom the editor\n")
+    shell.shows("┃ from the editor")
 
 
 @pytest.mark.parametrize("command", ["", "run 'bash: touch made'"])

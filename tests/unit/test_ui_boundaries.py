@@ -26,7 +26,7 @@ INTERNALS = {
     " _return_code _sync_available panic",
     Compositor: "_get_renders _visible_widgets visible_widgets",
     LinuxDriver: "_app _file _key_thread _loop disable_input exit_event fileno process_message"
-    " run_input_thread start_application_mode stop_application_mode write",
+    " attrs_before run_input_thread start_application_mode stop_application_mode write",
     Screen: "_compositor",
     Widget: "_bindings _styles_cache",
     XTermParser: "_sequence_to_key_events _timeout_time feed tick",

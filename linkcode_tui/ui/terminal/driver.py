@@ -4,12 +4,15 @@ import codecs
 import contextlib
 import os
 import select
+import signal
 import sys
 import threading
-from typing import IO, Protocol, cast
+from collections.abc import Iterator
+from typing import IO, Any, Protocol, cast
 
 from textual.drivers.linux_driver import LinuxDriver
 
+from linkcode_tui.client import job_control
 from linkcode_tui.ui.terminal.input_parser import InputParser, Receipt
 from linkcode_tui.ui.terminal.output import Output
 from linkcode_tui.ui.terminal.pacing import QUERY
@@ -21,6 +24,18 @@ BURST_LIMIT = 16 << 20
 LAST_RECEIPT_SECONDS = 2
 
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+
+
+@contextlib.contextmanager
+def _keeping_job_signals() -> Iterator[None]:
+    """Textual's handlers would stop the whole process, and with it the host."""
+    numbers = signal.SIGTSTP, signal.SIGCONT, signal.SIGTTIN, signal.SIGTTOU
+    handlers = {number: signal.getsignal(number) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 class _App(Protocol):
@@ -56,14 +71,20 @@ class TerminalDriver(LinuxDriver):
     _may_ask = False
     _queries = _receipts = 0
 
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        with _keeping_job_signals():
+            super().__init__(*arguments, **options)
+
     def start_application_mode(self) -> None:
+        job_control.wait_for_foreground()
         self._file = cast(IO[str], _File())  # type: ignore[assignment]
         self._owner = cast(_App, self._app)
         self._pacer = self._owner.output.pacer
         self._pacer.reset()
         self._queries = self._receipts
         self._receipt_came = threading.Condition()
-        super().start_application_mode()  # type: ignore[no-untyped-call]
+        with _keeping_job_signals():
+            super().start_application_mode()  # type: ignore[no-untyped-call]
         self.write(_SAVE_TITLE)
         self._may_ask = self._owner.output.has_terminal = True
 
@@ -99,12 +120,23 @@ class TerminalDriver(LinuxDriver):
                 self._count_receipts(sys.maxsize)  # Nothing is to wait for receipts now.
                 self._owner.hang_up()
                 return
+            if job_control.in_background():
+                self._count_receipts(sys.maxsize)
+                self._loop.call_soon_threadsafe(self._leave_until_foreground)
+                return
             for event in parser.events_of(text):
                 if isinstance(event, Receipt):
                     self._count_receipts(1)
                     self._loop.call_soon_threadsafe(self._pacer.acknowledge)
                 else:
                     self.process_message(event)
+
+    def _leave_until_foreground(self) -> None:
+        """The shell has taken the terminal back. Only the window waits, and the host goes on."""
+        modes = self.attrs_before
+        with self._app.suspend():
+            job_control.wait_for_foreground()
+        self.attrs_before = modes  # A shell may hand the terminal back in the window's own modes.
 
     def _count_receipts(self, count: int) -> None:
         with self._receipt_came:
@@ -114,6 +146,8 @@ class TerminalDriver(LinuxDriver):
     def _read_burst(self) -> bytes:
         data, patience = bytearray(), POLL_SECONDS
         while len(data) < BURST_LIMIT and select.select([self.fileno], [], [], patience)[0]:
+            if job_control.in_background():  # What is typed now is the shell's.
+                break
             if not (chunk := os.read(self.fileno, 1 << 16)):
                 raise EOFError
             data += chunk
