@@ -5,8 +5,8 @@ from typing import Literal
 
 from linkcode_tui.model.conversation.items import Item, Notice
 from linkcode_tui.model.conversation.tasks import TaskStatus
-from linkcode_tui.model.thread.record import Usage
 from linkcode_tui.model.thread.selection import Catalog, Offer, Selection
+from linkcode_tui.model.thread.summary import Usage
 
 Outcome = Literal["completed", "interrupted", "failed", "signed_out", "limit"]
 

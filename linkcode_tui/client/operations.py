@@ -27,7 +27,9 @@ def _codec(operation: str, parameter: str) -> TypeAdapter[Any]:
 
 def encode(operation: str, parameter: str, value: object) -> Any:
     """A value as JSON data. The result of an operation is its parameter `return`."""
-    return _codec(operation, parameter).dump_python(value, mode="json")
+    # Most fields of thousands of threads are defaults. Items need theirs, to tell their kind.
+    is_sparse = operation == "threads_by_id"
+    return _codec(operation, parameter).dump_python(value, mode="json", exclude_defaults=is_sparse)
 
 
 def decode(operation: str, parameter: str, data: object) -> Any:

@@ -21,8 +21,8 @@ from linkcode_tui.model.approvals.requests import ALLOW_ONCE, DENY, Answer
 from linkcode_tui.model.conversation.items import Notice, Todo, TodoList
 from linkcode_tui.model.errors import Disconnected, HistoryMissing, LinkCodeError, Rejected
 from linkcode_tui.model.text import one_line
-from linkcode_tui.model.thread.record import Usage
 from linkcode_tui.model.thread.selection import Offer, Setting
+from linkcode_tui.model.thread.summary import Usage
 from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import METHOD_NOT_FOUND, Peer, RpcError

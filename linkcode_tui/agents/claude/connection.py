@@ -31,8 +31,8 @@ from linkcode_tui.agents.gate import Gate
 from linkcode_tui.agents.process import AgentProcess
 from linkcode_tui.model.conversation.items import Notice
 from linkcode_tui.model.errors import HistoryMissing, Rejected
-from linkcode_tui.model.thread.record import Usage
 from linkcode_tui.model.thread.selection import Offer, Setting
+from linkcode_tui.model.thread.summary import Usage
 from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json
 

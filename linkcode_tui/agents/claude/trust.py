@@ -115,6 +115,7 @@ def _settings(file: Path) -> str:
 def _is_committed(file: Path) -> bool:
     command = ["git", "-c", "core.fsmonitor=", "ls-files", "--error-unmatch", "--", file.name]
     try:
-        return subprocess.run(command, cwd=file.parent, capture_output=True).returncode == 0
+        done = subprocess.run(command, cwd=file.parent, capture_output=True, start_new_session=True)
     except FileNotFoundError:
         return False
+    return done.returncode == 0

@@ -26,8 +26,8 @@ from linkcode_tui.model.errors import (
     OpenElsewhere,
     Rejected,
 )
-from linkcode_tui.model.thread.record import Usage
 from linkcode_tui.model.thread.selection import Offer, Setting
+from linkcode_tui.model.thread.summary import Usage
 from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json
 from linkcode_tui.wire.rpc import Peer, RpcError

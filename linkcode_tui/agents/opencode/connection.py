@@ -29,8 +29,8 @@ from linkcode_tui.model.agent_tools import SERVER
 from linkcode_tui.model.conversation.items import Notice
 from linkcode_tui.model.conversation.tasks import TaskStatus
 from linkcode_tui.model.errors import HistoryMissing, LinkCodeError
-from linkcode_tui.model.thread.record import Usage
 from linkcode_tui.model.thread.selection import Offer, Setting
+from linkcode_tui.model.thread.summary import Usage
 from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json
 

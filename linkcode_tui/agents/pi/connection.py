@@ -23,7 +23,6 @@ from linkcode_tui.model.agent_tools import is_our_tool
 from linkcode_tui.model.approvals.requests import Option, Question
 from linkcode_tui.model.conversation.items import Notice
 from linkcode_tui.model.errors import Disconnected, LinkCodeError, Rejected
-from linkcode_tui.model.thread.record import Usage
 from linkcode_tui.model.thread.selection import (
     Catalog,
     Offer,
@@ -32,6 +31,7 @@ from linkcode_tui.model.thread.selection import (
     effort_levels,
     policies,
 )
+from linkcode_tui.model.thread.summary import Usage
 from linkcode_tui.wire.jobs import BackgroundJobs
 from linkcode_tui.wire.lines import Json, decode_line, encode_line
 from linkcode_tui.wire.rpc import Peer, RpcError

@@ -8,9 +8,8 @@ from linkcode_tui.host.new_tasks import NewTasks
 from linkcode_tui.host.sessions import Sessions
 from linkcode_tui.host.thread.store import ThreadStore
 from linkcode_tui.host.workspaces import Workspaces
-from linkcode_tui.model.thread.record import QueuedMessage
 from linkcode_tui.model.thread.selection import STRICT_POLICIES, Selection, Setting
-from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.model.thread.summary import QueuedMessage, Thread
 from linkcode_tui.store.uploads import Uploads
 
 

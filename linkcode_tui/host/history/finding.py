@@ -6,8 +6,7 @@ from linkcode_tui.agents.base import Variables
 from linkcode_tui.host.thread.launcher import Launcher
 from linkcode_tui.host.thread.session import Session
 from linkcode_tui.host.thread.store import ThreadStore
-from linkcode_tui.model.thread.history_link import HistoryPlace, LostHistory, variables_for
-from linkcode_tui.model.thread.summary import Thread
+from linkcode_tui.model.thread.summary import HistoryPlace, LostHistory, Thread, variables_for
 
 FEW_PROMPTS = 3
 

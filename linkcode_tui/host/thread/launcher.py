@@ -219,7 +219,7 @@ def _require_own_files() -> None:
 def reinstalled(missing: str) -> LinkCodeError:
     return LinkCodeError(
         f"LinkCode was reinstalled or removed while it ran, and {missing} is gone.",
-        "Let running agents finish, quit every window, and start it again.",
+        f"Let agents finish, quit every window or end process {os.getpid()}, and start it again.",
     )
 
 

@@ -22,9 +22,8 @@ from linkcode_tui.host.thread.switching import Switching
 from linkcode_tui.host.thread.titles import Titles
 from linkcode_tui.host.thread.turns import TurnKeeper
 from linkcode_tui.model.errors import LinkCodeError, NeedsInterrupt
-from linkcode_tui.model.thread.record import QueuedMessage
 from linkcode_tui.model.thread.selection import Setting
-from linkcode_tui.model.thread.summary import MESSAGE_LIMIT, QUEUE_LIMIT, Thread
+from linkcode_tui.model.thread.summary import MESSAGE_LIMIT, QUEUE_LIMIT, QueuedMessage, Thread
 from linkcode_tui.store.uploads import Uploads
 
 GO_ON = "I interrupted you only to change the {setting}. Go on with your work."

@@ -13,8 +13,9 @@ from linkcode_tui.model.conversation.tasks import Task
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import one_line
 from linkcode_tui.model.thread.life import Life
+from linkcode_tui.model.thread.live import Live
 from linkcode_tui.model.thread.record import Part, ThreadRecord
-from linkcode_tui.model.thread.summary import Live, Thread
+from linkcode_tui.model.thread.summary import Thread
 
 
 class ThreadState:

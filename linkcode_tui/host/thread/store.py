@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from linkcode_tui.model.conversation.items import Item
 from linkcode_tui.model.conversation.tasks import Task
 from linkcode_tui.model.errors import LinkCodeError
+from linkcode_tui.model.thread.live import Live, summary_of
 from linkcode_tui.model.thread.record import Part, ThreadRecord
-from linkcode_tui.model.thread.summary import Live, Thread, summary_of
+from linkcode_tui.model.thread.summary import Thread
 from linkcode_tui.store.database import Database
 from linkcode_tui.store.search import PIECE_CHARACTERS, Said, pieces_of
 

@@ -18,7 +18,7 @@ from linkcode_tui.host.thread.titles import Titles
 from linkcode_tui.model.conversation.items import Message, Notice
 from linkcode_tui.model.errors import Disconnected, LinkCodeError
 from linkcode_tui.model.thread.life import Life
-from linkcode_tui.model.thread.record import QueuedMessage
+from linkcode_tui.model.thread.summary import QueuedMessage
 from linkcode_tui.store.uploads import Uploads
 from linkcode_tui.wire.jobs import BackgroundJobs
 

@@ -1,36 +1,10 @@
 """Where a thread's conversation is in its agent's own history."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from linkcode_tui.model.base import Value
-
-HistoryPlace = dict[str, str | None]
-"""The variables that tell an agent where its histories are. None stands for an unset one."""
-
-
-def variables_for(
-    place: HistoryPlace, directory: str, inherited: Mapping[str, str]
-) -> dict[str, str]:
-    """A client's environment, changed so that the agent finds its histories in that place."""
-    merged = {**inherited, **place, "PWD": directory}
-    return {name: value for name, value in merged.items() if value is not None}
-
-
-class LostHistory(Value):
-    """A history that the agent could not find, kept in case it turns up again."""
-
-    history_id: str | None
-    forked_from: str | None
-    forked_at: str | None
-    place: HistoryPlace
-    items: int
-    """How long the conversation was when it went on without it."""
-
-    @property
-    def source(self) -> str:
-        return self.history_id or self.forked_from or ""
+from linkcode_tui.model.thread.summary import HistoryPlace, LostHistory
 
 
 class OwnTurns(Value):

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from linkcode_tui.model.thread.summary import Status
+
 Phase = Literal["stopped", "starting", "ready", "stopping", "restarting"]
 """`restarting` is `stopping`, with a new process wanted once the old one is gone."""
 
 Happening = Literal["start", "started", "stop", "gone"]
-Status = Literal["starting", "idle", "running", "awaiting_input", "stopped"]
 
 TRANSITIONS: dict[tuple[Phase, Happening], Phase] = {
     ("stopped", "start"): "starting",

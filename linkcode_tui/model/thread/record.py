@@ -7,33 +7,21 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Literal, Self
 
-from linkcode_tui.model.base import Value
 from linkcode_tui.model.files.review import Overlap
 from linkcode_tui.model.files.rewinding import BeforeRewind, Rewound
 from linkcode_tui.model.files.worktrees import Worktree
 from linkcode_tui.model.thread.history_link import HistoryLink
 from linkcode_tui.model.thread.pull_requests import PullRequest
 from linkcode_tui.model.thread.selection import Selection
+from linkcode_tui.model.thread.summary import QueuedMessage, Usage
 
 REMEMBERED_MESSAGE_IDS = 8
 
+# Thousands of records share these, which spares making each anew at every start.
+_UNSET, _UNUSED, _UNLINKED = Selection(), Usage(), HistoryLink()
+
 Unfinished = Literal["turn", "start", "background"]
 """What a host would leave behind if it were killed now."""
-
-
-class QueuedMessage(Value):
-    id: str
-    text: str
-    images: tuple[str, ...] = ()
-    """Names of uploads."""
-    is_cut: bool = False
-    """A thread's summary has only the start of a long text."""
-
-
-class Usage(Value):
-    context_tokens: int | None = None
-    context_limit: int | None = None
-    cost_usd: float | None = None
 
 
 @dataclass(frozen=True)
@@ -75,11 +63,11 @@ class Agent:
     """Which agent it has, how that is set, and what it has used."""
 
     name: str
-    chosen: Selection = field(default_factory=Selection)
-    in_force: Selection = field(default_factory=Selection)
+    chosen: Selection = _UNSET
+    in_force: Selection = _UNSET
     """What the agent last reported, including whatever the user left to it."""
     account: str | None = None
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = _UNUSED
     warned_until: dict[str, float] = field(default_factory=dict)
     """When each usage limit that the user was warned of resets."""
     unavailable: str | None = None
@@ -255,7 +243,7 @@ class ThreadRecord:
     agent: Agent
     place: Place
     filing: Filing
-    history: HistoryLink = field(default_factory=HistoryLink)
+    history: HistoryLink = field(default_factory=lambda: _UNLINKED)
     queue: Queue = Queue()
     turns: Turns = Turns()
     is_draft: bool = False

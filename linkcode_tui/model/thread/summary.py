@@ -1,10 +1,9 @@
-"""A thread as clients see it, made from what is stored and what lives only while the host does.
+"""A thread as clients see it. Every command loads this, so it imports nothing of the record.
 
 Its field names are the wire's, which windows and hosts of different versions share.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
@@ -13,39 +12,56 @@ from linkcode_tui.model.base import Value
 from linkcode_tui.model.files.review import GitStatus, Overlap
 from linkcode_tui.model.files.rewinding import Rewound
 from linkcode_tui.model.files.worktrees import Worktree
-from linkcode_tui.model.thread.history_link import HistoryPlace, LostHistory, variables_for
-from linkcode_tui.model.thread.life import Life, Status
 from linkcode_tui.model.thread.pull_requests import PullRequest
-from linkcode_tui.model.thread.record import QueuedMessage, ThreadRecord, Unfinished, Usage
 from linkcode_tui.model.thread.selection import Selection
 
 TITLE_LIMIT = 200
 MESSAGE_LIMIT = 4_000_000
 QUEUE_LIMIT = 100
-QUEUED_PREVIEW = 300
 
 
-@dataclass(frozen=True)
-class Live:
-    """What is true of a thread only while this host runs. It is never stored."""
+Status = Literal["starting", "idle", "running", "awaiting_input", "stopped"]
 
-    life: Life = field(default_factory=Life)
-    requests: tuple[Request, ...] = ()
-    background_tasks: int = 0
-    is_titling: bool = False
-    is_checking: bool = False
-    git_status: GitStatus | None = None
+HistoryPlace = dict[str, str | None]
+"""The variables that tell an agent where its histories are. None stands for an unset one."""
+
+
+def variables_for(
+    place: HistoryPlace, directory: str, inherited: Mapping[str, str]
+) -> dict[str, str]:
+    """A client's environment, changed so that the agent finds its histories in that place."""
+    merged = {**inherited, **place, "PWD": directory}
+    return {name: value for name, value in merged.items() if value is not None}
+
+
+class LostHistory(Value):
+    """A history that the agent could not find, kept in case it turns up again."""
+
+    history_id: str | None
+    forked_from: str | None
+    forked_at: str | None
+    place: HistoryPlace
+    items: int
+    """How long the conversation was when it went on without it."""
 
     @property
-    def status(self) -> Status:
-        return self.life.status(is_asking=bool(self.requests))
+    def source(self) -> str:
+        return self.history_id or self.forked_from or ""
 
-    def unfinished(self, record: ThreadRecord) -> Unfinished | None:
-        if self.life.in_turn:
-            return "turn"
-        if self.status == "starting" and record.queue.messages:
-            return "start"
-        return "background" if self.background_tasks else None
+
+class QueuedMessage(Value):
+    id: str
+    text: str
+    images: tuple[str, ...] = ()
+    """Names of uploads."""
+    is_cut: bool = False
+    """A thread's summary has only the start of a long text."""
+
+
+class Usage(Value):
+    context_tokens: int | None = None
+    context_limit: int | None = None
+    cost_usd: float | None = None
 
 
 class Thread(Value):
@@ -133,73 +149,6 @@ class Thread(Value):
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """A client's environment, changed so that the agent finds this thread's history."""
         return variables_for(self.history_place, self.directory, inherited)
-
-
-def _start_of(message: QueuedMessage) -> QueuedMessage:
-    if len(message.text) <= QUEUED_PREVIEW:
-        return message
-    start = message.text[:QUEUED_PREVIEW]
-    return QueuedMessage(id=message.id, text=start, images=message.images, is_cut=True)
-
-
-def summary_of(record: ThreadRecord, live: Live) -> Thread:
-    agent, place, history = record.agent, record.place, record.history
-    turns, filing = record.turns, record.filing
-    return Thread(
-        id=record.id,
-        is_draft=record.is_draft,
-        status=live.status,
-        requests=live.requests,
-        background_tasks=live.background_tasks,
-        is_titling=live.is_titling,
-        standing=live.git_status,
-        check="running" if live.is_checking else turns.check,
-        agent=agent.name,
-        chosen=agent.chosen,
-        in_force=agent.in_force,
-        account=agent.account,
-        usage=agent.usage,
-        read_only=agent.unavailable,
-        directory=place.directory,
-        branch=place.branch,
-        worktree=place.worktree,
-        wants_worktree=place.wants_worktree,
-        base_branch=place.base_branch,
-        repository=place.repository,
-        race_id=place.race_id,
-        overlaps=place.overlaps,
-        history_id=history.id,
-        history_place=history.place,
-        history_missing=history.is_missing,
-        lost_histories=history.lost,
-        forked_from=history.forked_from,
-        forked_at=history.forked_at,
-        imported_from=history.imported_from,
-        synced_at=history.synced_at,
-        synced_offset=history.synced_offset,
-        queue=tuple(map(_start_of, record.queue.messages)),
-        accepted_ids=record.queue.accepted_ids,
-        turn_started_at=turns.started_at,
-        turn_first_item=turns.first_item,
-        interrupted=turns.interrupted,
-        hit_limit=turns.hit_limit,
-        error=turns.error,
-        rewinds=turns.rewinds,
-        running_seconds=turns.running_seconds,
-        read_items=turns.read_items,
-        unread=turns.unread,
-        created_at=filing.created_at,
-        active_at=filing.active_at,
-        resumed_at=filing.resumed_at,
-        title=filing.title,
-        title_is_provisional=filing.title_is_provisional,
-        pin_rank=filing.pin_rank,
-        settled=filing.settled,
-        kept_active=filing.kept_active,
-        snoozed_until=filing.snoozed_until,
-        pull_request=filing.pull_request,
-        unlinked_url=filing.unlinked_url,
-    )
 
 
 class Workspace(Value):

@@ -8,7 +8,7 @@ from linkcode_tui.client.mirror import ThreadRef
 from linkcode_tui.client.workflows.sending import send_with_images
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.text import joined_lines, one_line
-from linkcode_tui.model.thread.record import QueuedMessage
+from linkcode_tui.model.thread.summary import QueuedMessage
 from linkcode_tui.ui.commands.clipboard import copy
 from linkcode_tui.ui.commands.context import Context
 from linkcode_tui.ui.commands.registry import command, thread_command
