@@ -67,17 +67,19 @@ _verb("link", "Linked", "Link a pull request to it.", lambda e: e.link_pull_requ
 _verb("unlink", "Unlinked", "Remove its pull request.", lambda e: e.unlink_pull_request)
 
 
-def _read_moment(_context: click.Context, _parameter: click.Parameter, text: str) -> float:
+def _read_moment(
+    _context: click.Context, _parameter: click.Parameter, words: tuple[str, ...]
+) -> float:
     """It is read here, so that 18:30 is the user's time even for a thread on another machine."""
     try:
-        return moment_from(text, time.time())
+        return moment_from(" ".join(words), time.time())
     except LinkCodeError as error:
         raise click.BadParameter(visible(str(error))) from None
 
 
 @thread.command()
 @thread_argument
-@click.argument("until", metavar="WHEN", callback=_read_moment)
+@click.argument("until", metavar="WHEN", nargs=-1, required=True, callback=_read_moment)
 @with_host
 async def snooze(channel: Channel, thread_id: str, until: float, as_json: bool) -> None:
     """Hide it until WHEN, such as 20m, 2h, 18:30 or tomorrow."""

@@ -31,6 +31,9 @@ async def list_threads(channel: Channel, everything: bool, as_json: bool) -> Non
         return
     environment = channel.environment
     _, rows = await asyncio.gather(live_threads(environment), environment.listing(everything))
+    if not rows and not everything and await environment.listing(True):
+        tell("Every thread is settled or snoozed. `linkcode list --all` shows them.")
+        return
     if not rows:
         tell('No threads yet. Start one with `linkcode` or `linkcode run "PROMPT"`.')
         return

@@ -56,6 +56,9 @@ class Sessions(Observer):
 
     def recover(self) -> None:
         """Close what the last host left open, if it was killed."""
+        for thread_id, start in self._store.noted_unindexed.items():
+            if thread_id in self._store.records:
+                self[thread_id].state.conversation.reload(start)
         for record in list(self._store.records.values()):
             if record.unfinished:
                 self[record.id].turns.recover()
@@ -90,11 +93,12 @@ class Sessions(Observer):
         if session.thread.wants_worktree and not session.thread.is_draft:
             await self._worktrees.made(thread_id)
         await session.checkpoints.drop()
-        while session.thread.status != "stopped":  # Another client resumed it meanwhile.
-            await session.stop()
-        if not session.state.is_closed:
-            await self._store.remove(thread_id)
-            session.discard_queued_images()
+        async with session.in_order:  # A fork may still be copying it.
+            while session.thread.status != "stopped":  # Another client resumed it meanwhile.
+                await session.stop()
+            if not session.state.is_closed:
+                await self._store.remove(thread_id)
+                session.discard_queued_images()
 
     async def stop_all(self) -> None:
         await asyncio.gather(*(session.stop() for session in self.live))

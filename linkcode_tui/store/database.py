@@ -1,6 +1,7 @@
 """Queries on `linkcode.db`. Only the host opens it."""
 
 import contextlib
+import json
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
@@ -23,6 +24,7 @@ from linkcode_tui.store.search import Said, add_to_index, drop_some_from_index, 
 
 Topic = Literal[
     "draft",
+    "unindexed",
     "trust",
     "pick",
     "catalog",
@@ -123,9 +125,13 @@ class Database:
         tasks: Iterable[tuple[str, Task]] = (),
         searchable: Iterable[Said] = (),
         *,
+        unindexed: Mapping[str, int] | None = None,
         durably: bool = False,
     ) -> None:
-        """`durably` waits for the disk, so that this and all before it outlast a power cut."""
+        """`durably` waits for the disk, so that this and all before it outlast a power cut.
+
+        `unindexed` says from which item on each thread has yet to enter the search index.
+        """
         threads = (thread for thread in threads if thread.id not in self._unreadable_threads)
         with self._syncing(durably), self._transaction() as connection:
             connection.executemany(_SAVE_THREAD, map(_row_of, threads))
@@ -139,6 +145,12 @@ class Database:
                 ((thread_id, task.id, task.model_dump_json()) for thread_id, task in tasks),
             )
             add_to_index(connection, searchable)
+            if unindexed is not None:
+                note = "INSERT OR REPLACE INTO notes VALUES ('unindexed', '', ?)"
+                connection.execute(note, [json.dumps(unindexed)])
+
+    def unindexed(self) -> dict[str, int]:
+        return dict(json.loads(self.note("unindexed", "") or "{}"))
 
     def close_thread(self, thread_id: str) -> None:
         """Its row stays, to say where the agent keeps its history. `purging` deletes the rest."""

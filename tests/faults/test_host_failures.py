@@ -1,5 +1,6 @@
 """No start or send fails in silence or waits for ever, and nothing large holds the host up."""
 
+import asyncio
 import base64
 import contextlib
 import gc
@@ -12,6 +13,7 @@ from linkcode_tui.host import sessions
 from linkcode_tui.host.server.local import LocalMachine
 from linkcode_tui.host.services import Services
 from linkcode_tui.host.thread import lifecycle
+from linkcode_tui.model.approvals.requests import Request
 from linkcode_tui.model.conversation.items import Message
 from linkcode_tui.model.errors import LinkCodeError
 from linkcode_tui.model.thread.record import Agent, Filing, Place, ThreadRecord
@@ -65,6 +67,54 @@ async def test_a_live_switch_that_goes_wrong_blocks_no_later_send(
     thread = await client.until(thread, lambda it: it.status == "stopped")
     assert told in thread.error and thread.chosen.policy != "bypass"
     assert (await client.texts(await client.turn("state", thread)))[-1].startswith("default")
+
+
+async def test_a_switch_that_waits_for_the_turn_does_not_cut_it_off(machine, client, monkeypatch):
+    thread = await client.send("drip go")
+    await client.until(thread, lambda it: it.in_turn)
+    with monkeypatch.context() as patched:
+        patched.setattr(lifecycle, "ANSWER_SECONDS", 0.1)
+        await client.environment.select(thread.id, "model", "large")
+    (machine.project / "go").touch()
+    thread = await client.until(thread, lambda it: not it.at_work)
+    assert not thread.error and not thread.interrupted
+    assert (await client.texts(await client.turn("state", thread)))[-1].startswith("default large")
+
+
+async def test_the_next_host_finishes_the_indexing_that_a_kill_cut_short(machine):
+    machine.configure()
+    killed = Services(machine.paths, "tag", "")
+    conversation = killed.sessions.add(record("t")).state.conversation
+    conversation.put(Message(kind="assistant", text="word " * 100_000 + "finale"))
+    conversation.save_and_forget()
+    killed.store._timer.cancel()
+    killed.store.database.close()
+    killed.launcher.close()
+    async with hosted(machine) as client:
+        assert len(await client.environment.search("finale", 10)) == 1
+
+
+async def test_closing_waits_for_a_fork_that_is_copying_the_thread(machine):
+    machine.configure()
+    services = Services(machine.paths, "tag", "")
+    session = services.sessions.add(record("t"))
+    async with session.in_order:
+        closing = asyncio.create_task(services.sessions.close("t"))
+        await asyncio.wait([closing], timeout=0.1)
+        assert "t" in services.store.records
+    await closing
+    assert "t" not in services.store.records
+    await services.shut_down()
+
+
+async def test_an_agent_that_awaits_an_answer_between_turns_is_not_idle(machine):
+    machine.configure()
+    services = Services(machine.paths, "tag", "")
+    session = services.sessions.add(record("t"))
+    assert not session.turns.has_background_work
+    session.state.show_requests((Request(title="Run?", summary="make"),))
+    assert session.turns.has_background_work
+    await services.shut_down()
 
 
 async def test_the_longest_messages_can_be_read_by_a_second_window(machine, client):
@@ -133,10 +183,10 @@ async def test_the_images_of_a_withdrawn_message_are_deleted(machine, client):
 async def test_a_message_and_the_end_of_its_turn_wait_for_the_disk(client, monkeypatch):
     synced, save = [], storage.Database.save
 
-    def traced(database, threads, *rest, durably=False):
+    def traced(database, threads, *rest, **options):
         statements = []
         database._connection.set_trace_callback(statements.append)
-        save(database, threads, *rest, durably=durably)
+        save(database, threads, *rest, **options)
         if any("synchronous" in it and "FULL" in it for it in statements):
             synced.extend((bool(it.queue.messages), it.turns.unread) for it in threads)
 

@@ -7,6 +7,7 @@ from typing import get_args
 
 import pytest
 
+from linkcode_tui.agents.base import Prompt
 from linkcode_tui.agents.events import TurnEnded
 from linkcode_tui.host.thread import lifecycle
 from linkcode_tui.model.errors import LinkCodeError
@@ -25,6 +26,9 @@ class Agent:
     async def end(self, patiently):
         await asyncio.sleep(0)
         self.has_ended = True
+
+    async def send(self, prompt):
+        await self.exited.wait()
 
     async def interrupt(self):
         self.interrupts += 1
@@ -140,6 +144,18 @@ async def test_an_early_interrupt_is_repeated_for_that_turn_alone(thread):
         life.end_turn(TurnEnded("completed"))
         assert agent.interrupts == 2
     await life.stop()
+
+
+@pytest.mark.parametrize(("text", "is_stopped"), [("hello", True), ("/compact", False)])
+async def test_only_a_command_may_be_taken_in_silence(thread, monkeypatch, text, is_stopped):
+    agent = await thread.lifecycle.start({})
+    monkeypatch.setattr(lifecycle, "ANSWER_SECONDS", 0.001)
+    thread.lifecycle.begin_turn()
+    sending = asyncio.create_task(thread.lifecycle.send(agent, Prompt(text, ())))
+    await asyncio.wait([sending], timeout=0.05)
+    assert (thread.lifecycle.agent is None) == is_stopped
+    sending.cancel()
+    await thread.lifecycle.stop()
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -69,6 +69,7 @@ class PiConnection:
         self._session_id = ""
         self._ending = _COMPLETED
         self._is_running = False
+        self._prompts_unanswered = 0
         self._setup: Json | None = None
         """What approvals.js reports of Pi's configuration, for as long as it is loaded."""
         self._has_picked_model = False
@@ -111,6 +112,7 @@ class PiConnection:
         images = [{"type": "image", "mimeType": kind, "data": data} for kind, data in prompt.images]
         if not self._is_running:
             self._ending = _COMPLETED
+        self._prompts_unanswered += 1
         try:
             if prompt.text.split()[:1] == [COMPACT.id]:
                 wishes = {"customInstructions": prompt.text.strip().removeprefix(COMPACT.id)}
@@ -125,6 +127,8 @@ class PiConnection:
             failure = events.failure("Pi", cause, 401 if "API key" in cause else None)
             self._report(self._ending if self._ending.outcome == "interrupted" else failure)
             return
+        finally:
+            self._prompts_unanswered -= 1
         if outcome.get("disposition") == "handled" and not self._is_running:
             # Pi handled the message without a run, so it will report no end itself.
             self._report(_COMPLETED)
@@ -255,6 +259,9 @@ class PiConnection:
             case {"type": "auto_retry_start", "attempt": attempt, "maxAttempts": most}:
                 text = f"{_plain(event['errorMessage'])}. Retry {attempt} of {most}."
                 self._report(events.ItemReported(Notice(text=text), "retry"))
+            case {"type": "compaction_start"} if self._prompts_unanswered:
+                # Pi answers a prompt only once it has made room for it, which can take minutes.
+                self._report(events.TurnStarted())
             case {"type": "compaction_end", "result": dict()}:
                 self._report(
                     events.ItemReported(Notice(kind="compaction", text="Context compacted"))

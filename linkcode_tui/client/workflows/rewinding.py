@@ -14,7 +14,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from linkcode_tui.client.environment import Environment
-from linkcode_tui.model.files.rewinding import Files, RewindPreview
+from linkcode_tui.model.files.rewinding import BeforeRewind, Files, RewindPreview
 from linkcode_tui.model.text import joined_lines
 from linkcode_tui.model.thread.summary import Thread
 
@@ -83,7 +83,7 @@ async def undo_rewind(
     """Return the files that had to stay as they are, and why."""
     rewinds = thread.rewinds
     kept = await environment.undo_rewind(thread.id)
-    if rewinds and rewinds[-1].cut_conversation:
+    if rewinds and rewinds[-1].fields != BeforeRewind():  # The conversation was rewound too.
         start = rewinds[-1].start
         if message := (await environment.items(thread.id, start, start + 1)).get(start):
             prompt = message.text

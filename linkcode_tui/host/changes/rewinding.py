@@ -283,6 +283,7 @@ class Rewinder:
         self._store.database.move_items(record, source, target, start)
         self._state.conversation.reload(start)
         self._state.become(record)
+        self._store.try_to_save()
 
     def _set_aside(self, depth: int) -> str:
         return conversation_id(self._state.thread.id, f"rewound-{depth}")

@@ -41,6 +41,8 @@ async def serve_connection(
             await peer.run(read_messages(reader))
         finally:
             await clients.dismiss(client)
+    except asyncio.CancelledError:
+        pass  # The host is ending. Python 3.11 logs a traceback for a handler that is cancelled.
     finally:
         writer.close()
 

@@ -44,7 +44,8 @@ class Owner(Protocol):
     """The thread. Each call comes before any client can see the status that goes with it."""
 
     @property
-    def has_background_work(self) -> bool: ...
+    def has_background_work(self) -> bool:
+        """Anything outside a turn that would end with the agent, such as a pending request."""
 
     @property
     def idle_seconds(self) -> float:
@@ -171,6 +172,10 @@ class Lifecycle:
 
     async def send(self, agent: RunningAgent, prompt: Prompt) -> None:
         """Some agents answer only when the turn is over, so any sign of life meets the deadline."""
+        if prompt.text.lstrip().startswith("/"):
+            # A command may do all its work in silence. An interrupt still has its deadline.
+            await self._attempt(agent, lambda: agent.connection.send(prompt))
+            return
         silence = self._expect_word(ANSWER_SECONDS, "a message")
         try:
             await self._attempt(agent, lambda: agent.connection.send(prompt))
@@ -186,6 +191,16 @@ class Lifecycle:
                 return await self._attempt(agent, work)
         except TimeoutError:
             raise self._failed(agent, f"It did not answer in {ANSWER_SECONDS:g} s.") from None
+
+    async def switch(self, agent: RunningAgent, work: Callable[[], Awaitable[None]]) -> None:
+        """An agent may read no call until its turn ends. A restart then makes its state known."""
+        if not self.in_turn:
+            await self.call(agent, work)
+            return
+        try:
+            await asyncio.wait_for(self._attempt(agent, work), ANSWER_SECONDS)
+        except TimeoutError:
+            raise NeedsRestart from None
 
     async def interrupt(self) -> None:
         if self.in_turn and (agent := self.agent):

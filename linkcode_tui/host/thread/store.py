@@ -61,6 +61,9 @@ class ThreadStore:
         self._unsaved_items: dict[tuple[str, int], Callable[[int], Item]] = {}
         self._unsaved_tasks: dict[tuple[str, str], Task] = {}
         self._unindexed: deque[Said] = deque()
+        self._unindexed_from: dict[str, int] = {}
+        self.noted_unindexed = database.unindexed()
+        """As the database has it, so that the next host can go on where a killed one stopped."""
         self._timer: asyncio.TimerHandle | None = None
 
     def record(self, thread_id: str) -> ThreadRecord:
@@ -117,6 +120,7 @@ class ThreadStore:
 
     def make_searchable(self, thread_id: str, index: int, text: str) -> None:
         self._unindexed += pieces_of(thread_id, index, text)
+        self._unindexed_from[thread_id] = min(index, self._unindexed_from.get(thread_id, index))
         self._save_soon()
 
     def forget_unindexed(self, thread_id: str, start: int = 0) -> None:
@@ -146,12 +150,14 @@ class ThreadStore:
             self._timer.cancel()
             self._timer = None
         searchable = list(self._next_to_index())
+        left = dict(self._unindexed_from) if len(searchable) < len(self._unindexed) else {}
         try:
             self.database.save(
                 [self.records[thread_id] for thread_id in self._unsaved_threads],
                 {place: read(place[1]) for place, read in self._unsaved_items.items()},
                 [(thread_id, task) for (thread_id, _), task in self._unsaved_tasks.items()],
                 searchable,
+                unindexed=left if left != self.noted_unindexed else None,
                 durably=durably,
             )
         except LinkCodeError as error:
@@ -161,6 +167,7 @@ class ThreadStore:
         self._unsaved_threads.clear()
         self._unsaved_items.clear()
         self._unsaved_tasks.clear()
+        self._unindexed_from, self.noted_unindexed = dict(left), left
         for _ in searchable:
             self._unindexed.popleft()
         if self._unindexed:

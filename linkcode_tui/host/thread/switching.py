@@ -18,7 +18,7 @@ class Switching:
         if before.value_of(setting) == value:
             return
         try:
-            await self._lifecycle.call(agent, lambda: agent.connection.select(setting, value))
+            await self._lifecycle.switch(agent, lambda: agent.connection.select(setting, value))
         except NeedsRestart:
             self._choose(before.with_value(setting, value))
             if self._state.thread.at_work:

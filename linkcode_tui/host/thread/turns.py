@@ -118,7 +118,8 @@ class TurnKeeper:
 
     @property
     def has_background_work(self) -> bool:
-        return self._state.live.background_tasks > 0 or self._state.live.is_checking
+        live = self._state.live
+        return live.background_tasks > 0 or live.is_checking or bool(live.requests)
 
     @property
     def idle_seconds(self) -> float:

@@ -197,7 +197,9 @@ class Filing:
         return replace(self, title=title, title_is_provisional=provisionally)
 
     def pinned(self, rank: Fraction | None) -> Self:
-        return replace(self, pin_rank=rank)
+        """A new pin brings a snoozed thread back."""
+        is_new = rank is not None and self.pin_rank is None
+        return replace(self, pin_rank=rank, snoozed_until=None if is_new else self.snoozed_until)
 
     def put_away(self) -> Self:
         return replace(self, settled=True, pin_rank=None, kept_active=False, snoozed_until=None)

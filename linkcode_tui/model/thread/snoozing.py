@@ -17,7 +17,7 @@ _CLOCK = re.compile(r"(tomorrow ?)?(?:(\d{1,2})(?::(\d\d))? ?(am|pm)?)?", re.ASC
 
 def moment_from(text: str, now: float) -> float:
     """In seconds since the epoch. A time of day is the next such one, in the local time zone."""
-    words = " ".join(text.lower().split())
+    words = " ".join(text.lower().split()).removeprefix("in ")
     if re.fullmatch(f"(?:{_SPAN.pattern}){{1,5}}", words, re.ASCII):
         spans = re.findall(r"([\d.]+) ?([a-z])", words)
         moment = now + sum(float(count) * _SECONDS[unit] for count, unit in spans)
