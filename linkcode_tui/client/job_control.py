@@ -6,6 +6,7 @@ changes its modes first waits here for its turn.
 """
 
 import asyncio
+import contextlib
 import os
 import signal
 import time
@@ -33,6 +34,10 @@ async def wait_while(condition: Callable[[], bool]) -> None:
 def wait_for_foreground() -> None:
     """Block only this thread until `fg`. Meanwhile the shell lists the job as stopped."""
     while in_background():
-        # The terminal would send this too. It stops the parent that stands in for this process.
-        os.killpg(0, signal.SIGTTIN)
+        # Only the parent that stands in for this process is stopped. A signal to the whole group
+        # could stop a program that the host is just starting, and the host would wait for it.
+        with contextlib.suppress(OSError):
+            if os.getpgid(parent := os.getppid()) == os.getpgrp():
+                os.kill(parent, signal.SIGTTIN)
+        signal.raise_signal(signal.SIGTTIN)  # Its handler lets go if the job was told to end.
         time.sleep(POLL_SECONDS)

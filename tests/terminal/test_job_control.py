@@ -124,6 +124,25 @@ def test_a_suspended_window_leaves_the_host_running(shell, machine, other, numbe
     shell.shows("┃ typed after")
 
 
+def test_waiting_for_the_terminal_signals_no_other_child(shell, machine):
+    """One that is stopped before it has a session of its own would block the host's spawning."""
+    program = machine.write(
+        "wait.py",
+        "import os, signal, subprocess\n"
+        "from linkcode_tui.client import job_control\n"
+        "if os.fork(): os.wait(); os._exit(0)\n"
+        "signal.signal(signal.SIGTTIN, lambda *_: None)\n"
+        "subprocess.Popen(['sleep', '1013'])\n"
+        "job_control.wait_for_foreground()\n",
+    )
+    shell.type(f"{sys.executable} {program} &\r")
+    until(lambda: psutil.STATUS_STOPPED in [it.status() for it in machine.running("wait.py")])
+    [child] = machine.running("sleep 1013")
+    assert child.status() != psutil.STATUS_STOPPED
+    for process in [child, *machine.running("wait.py")]:
+        process.kill()
+
+
 def test_suspending_the_editor_of_a_window_leaves_the_host_running(shell, machine, other):
     editor = machine.write("edit", '#!/bin/sh\necho editing; read line; echo "$line" > "$1"\n')
     editor.chmod(0o755)
