@@ -203,10 +203,11 @@ class Story:
                 if not (preview := await self.host.preview_rewind(thread_id, turn.index)).no_files:
                     await self.host.rewind(thread_id, turn.index, "own", False, preview.token)
 
+        host = self.machine.host()  # The process that was started only stands in for it.
         work = [rewind()] if is_rewind else map(self.commit_of, self.threads)
         working = asyncio.gather(*work, return_exceptions=True)
         await asyncio.sleep(self.chance.random() * 0.25)  # the seeded moment
-        self.server.kill()
+        host.kill()
         self.server.wait()
         assert all(it is None or isinstance(it, Disconnected) for it in await working)
         await self.channel.close()
